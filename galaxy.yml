@@ -1,0 +1,12 @@
+namespace: stackplan
+name: compute
+version: 0.1.0
+readme: README.md
+authors:
+  - The stackplan.compute maintainers
+description: OpenStack servers and volumes with a real plan, no state file and no surprise rebuilds
+license:
+  - GPL-3.0-or-later
+tags:
+  - cloud
+  - openstack
