@@ -10,3 +10,13 @@ license:
 tags:
   - cloud
   - openstack
+build_ignore:
+  - ".*"
+  - "*/.*"
+  - "*.tar.gz"
+  - Makefile
+  - benchmarks
+  - dist
+  - pyproject.toml
+  - tests
+  - tools

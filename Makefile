@@ -1,0 +1,73 @@
+# Every target installs what it needs, from tools/requirements, into ~/.cache/stackplan-compute.
+# DEVCLOUD_DIR chooses the test cloud, and DEVCLOUD_PORT its first port when it is new.
+
+ENV ?= dev
+WORKERS ?= 2
+IN := python3 tools/env.py
+DEVCLOUD := $(IN) run python tests/devcloud/devcloud
+
+.PHONY: help demo up down test lint format types sanity ansible-lint unit integration awx pytest run bench dist lock
+.NOTPARALLEL:
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+demo: up ## Preview, apply and re-run examples/demo.yml on devcloud, then see an edit refused
+	@$(IN) run python -m tools.demo
+
+up: ## Start devcloud, a real OpenStack control plane on 127.0.0.1
+	@$(DEVCLOUD) up $(if $(DEVCLOUD_PORT),--base-port $(DEVCLOUD_PORT))
+
+down: ## Stop devcloud, and any that an interrupted test run left beside it
+	@python3 tests/devcloud/devcloud down
+	@for worker in "$${DEVCLOUD_DIR:-$$HOME/.cache/devcloud}"/workers/*; do \
+		[ ! -d "$$worker" ] || python3 tests/devcloud/devcloud down --dir "$$worker"; done
+
+test: lint types sanity ansible-lint unit integration awx ## Everything that CI checks
+
+lint: ## ruff, and no address in a lock file
+	$(IN) dev ruff check .
+	$(IN) dev ruff format --check .
+	@! grep -n '://' tools/requirements/*.txt tests/devcloud/requirements.txt
+
+format: ## Let ruff mend what it can (ARGS: paths)
+	$(IN) dev ruff check --fix-only -q $(or $(ARGS),.)
+	$(IN) dev ruff format -q $(or $(ARGS),.)
+
+types: ## mypy --strict
+	$(IN) dev mypy -p tools -p benchmarks
+	$(IN) dev sh -c 'cd "$$ANSIBLE_COLLECTIONS_PATH" && \
+		mypy --config-file "$(CURDIR)/pyproject.toml" -p ansible_collections.stackplan.compute.plugins'
+
+sanity: ## ansible-test sanity (ENV=awx for ansible-core 2.15)
+	$(IN) $(ENV) python -m tools.sanity $(ARGS)
+
+ansible-lint: ## ansible-lint on its production profile
+	$(IN) dev ansible-lint --offline --profile production $(ARGS)
+
+unit: ## The tests that need no cloud
+	$(IN) dev pytest tests/unit $(ARGS)
+
+integration: up ## The tests on devcloud, with a cloud for each of WORKERS processes
+	$(IN) dev pytest tests/integration -n $(WORKERS) --dist worksteal $(ARGS)
+
+awx: up ## Unit tests and those marked awx_default, on Python 3.9 with ansible-core 2.15
+	$(IN) awx pytest tests/unit $(ARGS)
+	$(IN) awx pytest tests/integration -m awx_default $(ARGS)
+
+pytest: ## make pytest ARGS='tests/integration/test_devcloud.py -k shelv' [ENV=awx]
+	@$(IN) $(ENV) pytest $(ARGS)
+
+run: ## Any command in an environment: make run ARGS='ansible-doc -l stackplan.compute' [ENV=awx]
+	@$(IN) $(ENV) $(ARGS)
+
+bench: up ## Time whole commands beside openstack.cloud and OpenTofu (ARGS=--help)
+	@$(IN) run python -m benchmarks $(ARGS)
+
+dist: ## Build dist/*.tar.gz and check it with galaxy-importer
+	$(IN) galaxy python -m tools.dist
+
+lock: ## Pin tools/requirements/*.in (ARGS=--upgrade for newer releases)
+	@for pair in run:3.11 dev:3.11 galaxy:3.11 peer:3.11 awx:3.9; do \
+		$(IN) run uv pip compile -q --universal --no-header --no-annotate --python-version $${pair#*:} $(ARGS) \
+			tools/requirements/$${pair%:*}.in -o tools/requirements/$${pair%:*}.txt || exit; done
