@@ -1,0 +1,10 @@
+"""Make the checkout importable as ansible_collections.stackplan.compute."""
+
+import sys
+
+import pytest
+
+from tools.env import workspace
+
+sys.path.insert(0, str(workspace()))
+pytest.register_assert_rewrite("tests.support")
