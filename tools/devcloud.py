@@ -10,7 +10,9 @@ import os
 import subprocess
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +21,7 @@ from openstack.connection import Connection
 from tools.env import ROOT
 
 T = TypeVar("T")
+PORT_OFFSETS = {"keystone": 0, "nova": 5}
 
 
 def default_directory() -> Path:
@@ -115,7 +118,7 @@ class Account:
         auth["auth_url"] = f"http://127.0.0.1:{devcloud.base_port + 10}/v3"
         self.name = project
         self.sdk: Any = Connection(auth=auth, interface="internal")
-        self.project_id: str = self.sdk.current_project_id
+        self.project_id = self.sdk.current_project_id
         self.nova = Api(self.sdk.compute, "2.92")
         self.cinder = Api(self.sdk.block_storage, "3.60")
         self.neutron = Api(self.sdk.network)
@@ -157,6 +160,14 @@ class Devcloud:
         draft = self.directory / "faults.draft"
         draft.write_text(json.dumps(faults))
         draft.replace(self.directory / "faults.json")
+
+    def switch(self, service: str, options: dict[str, Any]) -> None:
+        """Make these overrides the only fault, and send the request at which the service takes them up."""
+        self.set_faults({service: options})
+        with closing(HTTPConnection("127.0.0.1", self.base_port + PORT_OFFSETS[service])) as connection:
+            connection.request("GET", "/")
+            if (status := connection.getresponse().status) >= 400:
+                raise ApiError(status, f"{service} refused {options}: see its log")
 
     def mark(self) -> int:
         """The end of the request log, for `requests_since`."""

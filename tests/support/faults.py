@@ -1,9 +1,5 @@
 """Make devcloud misbehave, or behave like another cloud. tests/devcloud/README.md has the details."""
 
-import http.client
-
-NOVA_PORT_OFFSET = 5
-
 
 class Faults:
     """Calls add up, and each one restarts the counts of the rules. The `cloud` fixtures meet no fault."""
@@ -39,24 +35,16 @@ class Faults:
 
     def nova(self, **options):
         """Override any option of nova.conf."""
-        self._set(nova={**self._settings.get("nova", {}), **options})
-        self._wake_nova()
+        options = {**self._settings.get("nova", {}), **options}
+        self._devcloud.switch("nova", options)
+        self._set(nova=options)
 
     def clear(self):
-        switched, self._settings = "nova" in self._settings, {}
+        if "nova" in self._settings:
+            self._devcloud.switch("nova", {})
+        self._settings = {}
         self._set()
-        if switched:
-            self._wake_nova()
 
     def _set(self, **settings):
         self._settings.update(settings)
         self._devcloud.set_faults(self._settings)
-
-    def _wake_nova(self):
-        """Nova takes up its options at a client's request. No rule may count this one."""
-        self._devcloud.set_faults({"nova": self._settings.get("nova", {})})
-        connection = http.client.HTTPConnection("127.0.0.1", self._devcloud.base_port + NOVA_PORT_OFFSET)
-        connection.request("GET", "/")
-        assert connection.getresponse().status == 200, "Nova refused an option: see its log"
-        connection.close()
-        self._set()

@@ -1,0 +1,1 @@
+"""Whole commands beside their peers: make bench ARGS=--help"""

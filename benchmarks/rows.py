@@ -1,0 +1,85 @@
+"""The benchmark's rows and their targets. In this order, each row finds the servers of the one before."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from benchmarks.contenders import Contender, OpenstackCloud, OpenTofu, OurFleet, Ours
+from benchmarks.measure import Trial
+from benchmarks.work import Work
+
+OURS, FLEET, ANSIBLE, TOFU = Ours(), OurFleet(), OpenstackCloud(), OpenTofu()
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    set_up: Callable[[Work, Any, int], Trial]
+    count: int = 1
+    peers: tuple[Contender, ...] = (ANSIBLE,)
+    ours: Contender = OURS
+    ratio: float | None = None
+    requests: int | None = None
+    requests_of: str | None = None  # The row whose request count this one may not exceed.
+    megabytes: int | None = None
+    latency: float = 0
+    big: bool = False  # Its servers are worth making beforehand.
+    on_request: bool = False
+
+
+task_row = partial(Row, megabytes=150)
+fleet_row = partial(Row, peers=(TOFU,), ours=FLEET, big=True)
+equipped = partial(Work.keep_fleet, equipped=True)
+
+ROWS = (
+    task_row("create", "{} server tasks that create", Work.create, 20, ratio=3),
+    task_row("noop", "{} server tasks, nothing to do", Work.keep, 20, ratio=5, requests=80),
+    task_row("noop-1", "1 server task, nothing to do", Work.keep, ratio=1),
+    task_row(
+        "noop-crowd",
+        "1 server task among {} servers, nothing to do",
+        Work.keep_one_in_a_crowd,
+        200,
+        peers=(),
+        requests_of="noop-1",
+        big=True,
+    ),
+    task_row("attach", "{} attach tasks", Work.attach, 10, ratio=3.5),
+    task_row("attach-noop", "{} attach tasks, nothing to do", Work.keep_attached, 10, ratio=4),
+    Row("resize", "Resize a server", Work.resize, peers=(TOFU,), ratio=2),
+    Row("rebuild", "Another image for a server", Work.rebuild, peers=(ANSIBLE, TOFU), ratio=2),
+    Row("power", "Stop a server", Work.stop, peers=(ANSIBLE, TOFU), ratio=2),
+    Row("delete", "Delete a server", Work.delete, peers=(ANSIBLE, TOFU), ratio=2),
+    fleet_row("fleet-create", "Create a fleet of {}", Work.create, 20, ratio=1.3, big=False),
+    fleet_row("fleet-noop", "Fleet of {}, nothing to do", Work.keep_fleet, 100, ratio=5, requests=15),
+    fleet_row(
+        "fleet-latency",
+        "Fleet of {}, nothing to do, 50 ms of latency",
+        Work.keep_fleet,
+        100,
+        requests=15,
+        latency=0.05,
+    ),
+    fleet_row(
+        "fleet-equipped",
+        "Fleet of {} with a volume and a floating IP each, nothing to do",
+        equipped,
+        100,
+        requests=25,  # A few more listings, and far from one request for each server.
+    ),
+    Row("info", "Describe {} servers", Work.describe, 200, ratio=3, requests=20, big=True),
+    fleet_row(
+        "fleet-1100",
+        "Fleet of {}, nothing to do",
+        Work.keep_fleet,
+        1100,
+        ratio=10,
+        requests=50,
+        megabytes=300,
+        on_request=True,
+    ),
+)
