@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import shutil
 import subprocess
 import sys
@@ -36,8 +35,7 @@ def build(directory: Path) -> Path:
 
 def check_import(tarball: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:  # The importer writes its result into the cwd.
-        subprocess.run([sys.executable, "-m", "galaxy_importer.main", tarball], cwd=scratch, check=True)
-        if not json.loads(Path(scratch, "importer_result.json").read_text()):
+        if subprocess.run([sys.executable, "-m", "galaxy_importer.main", tarball], cwd=scratch).returncode:
             sys.exit("galaxy-importer rejected the package.")
 
 

@@ -17,6 +17,7 @@ from tools.env import CACHE, ROOT
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 CORE = tuple(int(part) for part in version("ansible-core").split(".")[:2])
 PROOF = ("compile", "import", "validate-modules")
+NOISE = r"(?m)^((Run|Stream|Execute) command|Running sanity test|Using |Read |No tests applicable).*\n"
 
 # ansible-test downloads a script that installs pip, unless one is in its cache. This one needs only PyPI.
 GET_PIP = """\
@@ -58,7 +59,7 @@ def main(arguments: list[str]) -> None:
     if CORE >= (2, 22):
         print("Skipping pylint, which this ansible-core installs from outside PyPI.")
         command += ["--skip-test", "pylint"]
-    variables = {**os.environ, "HOME": str(private_home())}
+    variables = {**os.environ, "HOME": str(private_home()), "PIP_QUIET": "1"}
     variables.pop("ANSIBLE_COLLECTIONS_PATH", None)
     with tempfile.TemporaryDirectory() as scratch:
         collection = unpack(Path(scratch))
@@ -73,8 +74,7 @@ def main(arguments: list[str]) -> None:
             check=False,
         )
     if run.returncode:
-        noise = ("Run command:", "Read ", "Running sanity test")
-        sys.exit("\n".join(line for line in run.stdout.splitlines() if not line.startswith(noise)))
+        sys.exit(re.sub(NOISE, "", run.stdout))
     report(run.stdout, modules, partial=bool(arguments))
 
 
