@@ -22,8 +22,7 @@ FAILED = "FAILED"
 
 def parse_arguments() -> argparse.Namespace:
     listing = "\n".join(
-        f"  {row.name:15} {row.title.format(row.count)}{' (only when named)' * row.on_request}"
-        for row in ROWS
+        f"  {row.name:15} {row.title.format(row.count)}{' (only when named)' * row.on_request}" for row in ROWS
     )
     parser = argparse.ArgumentParser(
         prog="make bench ARGS=",

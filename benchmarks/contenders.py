@@ -141,9 +141,7 @@ class OpenstackCloud(Ansible):
         }
 
     def change(self, project: Project, shape: Shape) -> Command:
-        action = (
-            {"action": "stop"} if shape.power == "shutoff" else {"action": "rebuild", "image": shape.image}
-        )
+        action = {"action": "stop"} if shape.power == "shutoff" else {"action": "rebuild", "image": shape.image}
         return self.play(project, [self.task("server_action", name=names(1)[0], **action)])
 
     def attachment(self, name: str) -> Task:
@@ -209,9 +207,7 @@ class OpenTofu(Contender):
         config = {
             "terraform": {"required_providers": {"openstack": source}},
             "provider": {"openstack": auth},
-            "resource": {
-                f"openstack_{kind}": {"web": {"count": count, **body}} for kind, body in resources.items()
-            },
+            "resource": {f"openstack_{kind}": {"web": {"count": count, **body}} for kind, body in resources.items()},
         }
         (project.directory / "main.tf.json").write_text(json.dumps(config, indent=1))
         self.command(project, "init", f"-plugin-dir={self.prefix / 'plugins'}").run()
@@ -237,6 +233,5 @@ def _equipment(name: str) -> dict[str, dict[str, Any]]:
         "blockstorage_volume_v3": {"name": name, "size": 1},
         "compute_volume_attach_v2": server | {"volume_id": own("blockstorage_volume_v3")},
         "networking_floatingip_v2": {"pool": "public"},
-        "compute_floatingip_associate_v2": server
-        | {"floating_ip": own("networking_floatingip_v2", "address")},
+        "compute_floatingip_associate_v2": server | {"floating_ip": own("networking_floatingip_v2", "address")},
     }

@@ -44,9 +44,7 @@ class Command:
                 stderr=subprocess.STDOUT,
             ).returncode
         output = log.read_text()
-        require(
-            status == 0, f"{Path(self.words[0]).name} exited with {status}; {log} ends:\n{output[-1500:]}"
-        )
+        require(status == 0, f"{Path(self.words[0]).name} exited with {status}; {log} ends:\n{output[-1500:]}")
         return output
 
 

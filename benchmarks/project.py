@@ -39,9 +39,7 @@ def admin(devcloud: Devcloud) -> Cloud:
     if not account.keystone.get("/users", name=USER)["users"]:
         password = devcloud.cloud_entry(USER, USER)["auth"]["password"]
         devcloud.switch("keystone", {"identity.password_hash_rounds": KEYSTONE_DEFAULT_ROUNDS})
-        account.keystone.post(
-            "/users", {"user": {"name": USER, "password": password, "domain_id": "default"}}
-        )
+        account.keystone.post("/users", {"user": {"name": USER, "password": password, "domain_id": "default"}})
         devcloud.switch("keystone", {})
     return account
 

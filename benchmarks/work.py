@@ -33,9 +33,7 @@ class Work:
         project.empty()
         return Trial(
             tool.servers(project, count, Shape()),
-            lambda _output, _requests: require(
-                project.active() == names(count), "the servers are not active"
-            ),
+            lambda _output, _requests: require(project.active() == names(count), "the servers are not active"),
         )
 
     def keep(self, tool: Ansible, count: int) -> Trial:

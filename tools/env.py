@@ -82,9 +82,7 @@ def environment(name: str) -> Path:
     def build(directory: Path) -> None:
         # Given a bare version, uv fetches that Python if it can.
         python = (
-            find_python([AWX_PYTHON]) or AWX_PYTHON
-            if name == "awx"
-            else find_python(NEWEST_FIRST) or sys.executable
+            find_python([AWX_PYTHON]) or AWX_PYTHON if name == "awx" else find_python(NEWEST_FIRST) or sys.executable
         )
         if subprocess.run([uv(), "venv", "-q", "--python", python, directory], check=False).returncode:
             raise NoPythonError(f"Python {python} could be neither found nor fetched")

@@ -76,9 +76,7 @@ class Cloud(Account):
         """Boot a server, and wait unless `wait=False`. A network is a name or Nova's own dict."""
         wait = fields.pop("wait", True)
         if not isinstance(networks, str):
-            networks = [
-                nic if isinstance(nic, dict) else {"uuid": self.network(nic)["id"]} for nic in networks
-            ]
+            networks = [nic if isinstance(nic, dict) else {"uuid": self.network(nic)["id"]} for nic in networks]
         body = {
             "name": name or unique("server"),
             "imageRef": self.image(image)["id"] if image else "",
@@ -199,9 +197,7 @@ class Cloud(Account):
             for index, cidr in enumerate(cidrs)
         ]
         if routed:
-            router = self._create(
-                "router", external_gateway_info={"network_id": self.network("public")["id"]}
-            )
+            router = self._create("router", external_gateway_info={"network_id": self.network("public")["id"]})
             for subnet in subnets:
                 self.neutron.put(f"/routers/{router['id']}/add_router_interface", {"subnet_id": subnet["id"]})
         return {**network, "subnets": [subnet["id"] for subnet in subnets]}

@@ -66,9 +66,7 @@ class Task:
         """Run, and assert nothing about the outcome."""
         runner, task = import_module(f"{TASKS}.runner"), import_module(f"{TASKS}.{self.module}").TASK
         progress = []
-        context = runner.Context(
-            check_mode=check_mode, diff=True, shared_dir=self.shared_dir, progress=progress.append
-        )
+        context = runner.Context(check_mode=check_mode, diff=True, shared_dir=self.shared_dir, progress=progress.append)
         mark = self.devcloud.mark()
         returned = runner.run(task, copy.deepcopy({**self.arguments, **arguments}), context)
         result = Result(json.loads(json.dumps(returned)))

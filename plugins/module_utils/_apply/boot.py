@@ -1,0 +1,97 @@
+"""Boot a server, exactly once."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .._cloud.servers import complete, ids_named
+from .._errors import CloudError, LookAgainError, LostReplyError
+from .._plan import steps
+from .._state.disks import attached_volumes, was_made_at_boot
+from .._state.resources import Json
+from .._state.server import Server
+from .._state.wanted import Conduct
+from . import network
+from .delete import delete_server
+from .job import Job
+
+
+def boot(job: Job, step: steps.Boot) -> None:
+    made_ports: list[str] = []
+    try:
+        request = _request(job, step, made_ports)
+        server_id, request_id = _send(job, step, request)
+    except LostReplyError:
+        raise  # A server may yet appear that needs the ports.
+    except CloudError:
+        network.discard_ports(job, made_ports)
+        raise
+    job.current = Server(server_id, job.name, state="building")
+
+    if set(ids_named(job.cloud, job.name)) - {server_id, step.predecessor_id} and request_id:
+        if any(disk["destination_type"] == "volume" for disk in request["server"].get("block_device_mapping_v2", ())):
+            job.await_idle("to be built")  # Only then is it known which volumes Nova made for it.
+        _discard(job, step, made_ports)
+        raise LookAgainError(f"Another run keeps creating a server named {job.name} at the same time.")
+    if job.skips_wait:
+        job.learned |= {"id": server_id, "status": "BUILD", "power_state": "build"}
+    elif job.await_idle("to be built").state != "active":
+        failure = job.failure(f"build {job.name}", request_id)
+        if step.is_discarded_on_failure:
+            _discard(job, step, made_ports)
+            raise CloudError(f"{failure} It has been deleted, and the old server ({step.predecessor_id}) is as it was.")
+        raise failure
+
+
+def _request(job: Job, step: steps.Boot, made_ports: list[str]) -> Json:
+    server = dict(step.request["server"])
+    networks = []
+    for nic in step.nics:
+        if nic.is_made_by_nova:
+            entry = {"uuid": nic.network_id, "fixed_ip": nic.address}
+        else:
+            port_id = network.prepare_port(job, nic)
+            made_ports += [] if nic.port_id else [port_id]
+            entry = {"port": port_id}
+        networks.append({name: value for name, value in (entry | {"tag": nic.tag}).items() if value})
+    server.setdefault("networks", networks)
+    if "block_device_mapping_v2" in server:
+        disks = server["block_device_mapping_v2"] = [dict(disk) for disk in server["block_device_mapping_v2"]]
+        for disk in disks:
+            if "volume_name" in disk:
+                disk["uuid"] = job.made_volumes[disk.pop("volume_name")]
+    return {**step.request, "server": server}
+
+
+def _send(job: Job, step: steps.Boot, request: Json) -> tuple[str, str]:
+    """The server's id and the request's. Without the latter, it is not certain that this run made the server."""
+    doing = f"create the server {job.name}"
+
+    def send() -> tuple[str, str]:
+        written = job.cloud.nova.write("POST", "/servers", request, doing, step.version)
+        return written.body["server"]["id"], written.request_id or "unknown"
+
+    def look() -> str | None:
+        return next((each for each in ids_named(job.cloud, job.name) if each != step.predecessor_id), None)
+
+    try:
+        return send()
+    except LostReplyError:  # Settled here, because a new plan could no longer see what a replace carries over.
+        found = job.cloud.clock.until(f"a server named {job.name} to appear", look, limit=3)
+        return (found, "") if found else send()
+
+
+def _discard(job: Job, step: steps.Boot, made_ports: list[str]) -> None:
+    """Remove a server that this run made, with the volumes and ports made for it, and nothing else."""
+    server = complete(job.cloud, [job.server])[0]
+    given = {disk.get("uuid") for disk in step.request["server"].get("block_device_mapping_v2", ())}
+    made = [
+        volume.id
+        for volume in attached_volumes(job.catalog.renewed(job.cloud), server)
+        if volume.id not in given and was_made_at_boot(volume, server)
+    ]
+    delete_server(
+        replace(job, skips_wait=False),
+        steps.Delete(server, Conduct(), discarded=tuple(made), must_vanish=True),
+    )
+    network.discard_ports(job, made_ports)

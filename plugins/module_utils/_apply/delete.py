@@ -1,0 +1,97 @@
+"""Delete a server, and see what goes with it go."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import replace
+
+from .._cloud.actions import cause
+from .._cloud.servers import get_server
+from .._cloud.watch import await_server
+from .._errors import CloudError, LostReplyError
+from .._plan import steps
+from .._state.server import GONE, Server
+from . import network, volumes
+from .job import Job
+
+STOP_PATIENCE = 120  # Seconds. Nova itself cuts the power after 60.
+
+
+def delete_server(job: Job, step: steps.Delete) -> None:
+    server = step.server
+    own = replace(job, current=server)  # In a replace, the job's server is the one that stays.
+    network.relabel(job, (*server.ports, *server.floating_ips))
+    if step.conduct.stop_before_destroy and server.state == "active" and not server.is_busy:
+        _stop_if_possible(own)
+    if step.conduct.detach_ports_before_destroy and server.state in (steps.Unplug.states or ()):
+        for port in server.ports:
+            network.unplug(own, steps.Unplug(replace(port, description="", floating_ips=())))
+
+    request_id = _request(own, step)
+    if job.skips_wait:
+        return
+    left = await_server(job.cloud, server.id, f"server {job.name} to be deleted", _has_stopped_deleting)
+    if left and left.state != "soft-delete":
+        why = cause(job.cloud, server.id, request_id, left.fault)
+        raise CloudError(f"Could not delete {job.name}: {why}. The server ({server.id}) is {left.status}.")
+    if left:
+        _after_soft_deletion(own, step)
+    elif job.cloud.cinder.is_offered:
+        _await_volumes(job, step)
+
+
+def _has_stopped_deleting(server: Server) -> bool:
+    return server.task is None and server.state != "deleted"
+
+
+def _stop_if_possible(job: Job) -> None:
+    with contextlib.suppress(CloudError):
+        job.act("os-stop", None, f"stop {job.name}")
+        job.await_idle("to stop", limit=min(STOP_PATIENCE, job.cloud.clock.remaining / 2))
+
+
+def _request(job: Job, step: steps.Delete) -> str:
+    """A lost reply is settled here, because a new plan would know nothing of a server that is gone."""
+    doing = f"delete the server {job.name} ({step.server.id})"
+
+    def send() -> str:
+        if step.conduct.force_delete or step.must_vanish:
+            try:
+                return job.act("forceDelete", None, doing)
+            except CloudError as error:
+                if step.conduct.force_delete or error.status != 403:
+                    raise
+        return job.write("DELETE", "", None, doing).request_id
+
+    try:
+        return send()
+    except LostReplyError:
+        job.cloud.clock.sleep(0.5, doing)
+        now = get_server(job.cloud, step.server.id)
+        return "" if now is None or now.state in GONE or now.task in ("deleting", "soft-deleting") else send()
+
+
+def _after_soft_deletion(job: Job, step: steps.Delete) -> None:
+    server = step.server
+    detachable = [] if not server.image_id and len(server.volumes) == 1 else step.freed
+    for volume_id in detachable:
+        with contextlib.suppress(CloudError):  # Its root volume cannot be detached.
+            volumes.detach(job, steps.Detach(volume_id))
+    job.remaining += [
+        {"type": "server", "id": server.id, "status": "SOFT_DELETED"},
+        *({"type": "volume", "id": volume_id} for volume_id in step.doomed),
+        *({"type": "port", "id": port.id} for port in server.ports if port.is_own),
+        *({"type": "floating_ip", "id": each.id} for each in server.floating_ips if each.is_own),
+    ]
+
+
+def _await_volumes(job: Job, step: steps.Delete) -> None:
+    """Nova asks Cinder to delete them before the server is gone, and only logs a refusal."""
+    for volume_id in (*step.doomed, *step.discarded):
+        volume = volumes.settled_volume(job, volume_id, "to be deleted")
+        if volume and volume_id in step.discarded:
+            volumes.delete(job, steps.DeleteVolume(volume_id))
+        elif volume:
+            job.remaining.append({"type": "volume", "id": volume_id, "status": volume.status})
+    for volume_id in step.freed:
+        volumes.settled_volume(job, volume_id, "to be detached")

@@ -1,0 +1,36 @@
+"""Argument names that people paste from openstack.cloud and Compute Engine, and ours for each."""
+
+from __future__ import annotations
+
+FOREIGN_NAMES = {
+    "image": ("image_name", "image_id"),
+    "flavor": ("flavor_name", "flavor_id"),
+    "flavor_ram": ("flavor_min",),
+    "machine_type": ("flavor_name",),
+    "key_name": ("key_pair",),
+    "userdata": ("user_data",),
+    "metadata_startup_script": ("user_data",),
+    "meta": ("metadata",),
+    "labels": ("metadata",),
+    "zone": ("availability_zone",),
+    "nics": ("network",),
+    "network_interface": ("network",),
+    "net-id": ("uuid",),
+    "net-name": ("name",),
+    "port-id": ("port",),
+    "port-name": ("port",),
+    "auto_ip": ("network.floating_ip_pool",),
+    "floating_ip_pools": ("network.floating_ip_pool",),
+    "floating_ips": ("network.floating_ip",),
+    "boot_disk": ("block_device",),
+    "boot_from_volume": ("block_device",),
+    "boot_volume": ("block_device",),
+    "volumes": ("block_device",),
+    "volume_size": ("block_device.volume_size",),
+    "terminate_volume": ("block_device.delete_on_termination",),
+    "server": ("instance",),
+    "snapshot": ("snapshot_id",),
+    "verify": ("validate_certs",),
+    "cacert": ("ca_cert",),
+    "endpoint_type": ("interface",),
+}

@@ -1,0 +1,47 @@
+"""How one argument is declared, and its translation into an Ansible argument spec."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Callable
+
+Arguments = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Option:
+    type: str = "str"
+    elements: str | None = None
+    options: Mapping[str, Option] | None = None
+    aliases: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()
+    default: Any = None
+    required: bool = False
+    secret: bool = False
+    verbatim: bool = False  # Free text: not stripped, and "" is a value.
+    convert: Callable[[Any], Any] | None = None  # Checks a value or element; raises ValueError.
+    when_blank: Any = None  # What null and "" mean, where that is not "omitted".
+    at_most: int = 1000  # Entries of a list.
+    opaque: bool = False  # Its suboptions are documented elsewhere, so Ansible is not told of them.
+
+
+Options = Mapping[str, Option]
+
+
+def argument_spec(options: Options) -> dict[str, dict[str, Any]]:
+    return {name: _entry(option) for name, option in options.items()}
+
+
+def _entry(option: Option) -> dict[str, Any]:
+    entry = {
+        "type": option.type,
+        "elements": option.elements,
+        "aliases": list(option.aliases) or None,
+        "choices": list(option.choices) or None,
+        "default": option.default,
+        "required": option.required or None,
+        "no_log": option.secret,
+        "options": argument_spec(option.options) if option.options and not option.opaque else None,
+    }
+    return {key: value for key, value in entry.items() if value is not None}

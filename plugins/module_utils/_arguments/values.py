@@ -1,0 +1,174 @@
+"""Checks of single values. Each returns the clean form, or raises ValueError with the cause."""
+
+from __future__ import annotations
+
+import base64
+import ipaddress
+import re
+from typing import Any, Callable
+
+from .option import Arguments
+from .validate import scalar_text
+
+MAX_USER_DATA = 49149  # Nova takes 65,535 characters of base64.
+GZIP_MAGIC = b"\x1f\x8b"
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_CLOUD_INIT_STARTS = (
+    b"#cloud-",
+    b"#!/",
+    b"#! /",
+    b"#include",
+    b"#part-handler",
+    b"#ps1",
+    b"## template:",
+    b"Content-Type:",
+    b"MIME-Version:",
+)
+
+
+def is_uuid(text: str) -> bool:
+    return _UUID.fullmatch(text) is not None
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def label(text: str) -> str:
+    if len(text) > 255:
+        raise ValueError("is longer than 255 characters")
+    if re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text):
+        raise ValueError("holds a line break or another control character")
+    return text
+
+
+def description(text: str) -> str:
+    return label(text.rstrip("\r\n"))  # YAML's block styles end in a line break.
+
+
+def reference(text: str) -> str:
+    return text.lower() if is_uuid(text) else label(text)
+
+
+def uuid(text: str) -> str:
+    if not is_uuid(text):
+        raise ValueError(f"must be a UUID, not {text[:80]!r}")
+    return text.lower()
+
+
+def between(lowest: int, highest: int = 2**31 - 1) -> Callable[[int], int]:
+    def check(number: int) -> int:
+        if not lowest <= number <= highest:
+            raise ValueError(f"must be at least {lowest}" if number < lowest else f"must be at most {highest}")
+        return number
+
+    return check
+
+
+def size(number: int) -> int | None:
+    return between(0)(number) or None
+
+
+def matching(pattern: str, expectation: str) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"must be {expectation}, not {text[:80]!r}")
+        return text
+
+    return check
+
+
+device_tag = matching(r"[^,/]{1,60}", "at most 60 characters, without / or a comma")
+
+
+def server_tag(text: str) -> str:
+    if text.lower().startswith("sp1."):
+        raise ValueError("starts with sp1., which is reserved for this collection's record")
+    return device_tag(label(text))
+
+
+def mac(text: str) -> str:
+    return matching(r"[0-9a-f]{2}(:[0-9a-f]{2}){5}", "a MAC address")(text.lower().replace("-", ":"))
+
+
+def address(version: int) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        try:
+            parsed = ipaddress.ip_address(text.strip("[]"))
+        except ValueError:
+            parsed = None
+        if parsed is None or parsed.version != version:
+            raise ValueError(f"must be an IPv{version} address, not {text[:80]!r}")
+        return str(parsed)
+
+    return check
+
+
+def address_or_range(text: str) -> str:
+    try:
+        parsed = ipaddress.ip_interface(text)
+    except ValueError:
+        raise ValueError(f"must be an IP address or a CIDR range, not {text[:80]!r}") from None
+    return str(parsed if "/" in text else parsed.ip)
+
+
+def strings(mapping: Arguments) -> dict[str, str]:
+    nested = [key for key, value in mapping.items() if isinstance(value, (dict, list, bytes))]
+    if nested:
+        raise ValueError(f"takes only text, numbers and booleans, unlike {', '.join(nested)}")
+    return {key: scalar_text(value) for key, value in mapping.items() if value is not None}
+
+
+def metadata(mapping: Arguments) -> dict[str, str]:
+    items = strings(mapping)
+    spellings: dict[str, str] = {}
+    faults = []
+    for key, value in items.items():
+        if not re.fullmatch(r"[a-zA-Z0-9_:. -]{1,255}", key):
+            faults.append(f"key {key[:80]!r} must be 1 to 255 letters, digits, spaces or any of -_:.")
+        elif len(value) > 255:
+            faults.append(f"value of {key} is longer than 255 characters")
+        elif spellings.setdefault(key.lower(), key) != key:
+            faults.append(f"keys {spellings[key.lower()]} and {key} are one key on most clouds")
+    if faults:
+        raise ValueError(", and ".join(faults))
+    return items
+
+
+def decode_base64(text: str) -> bytes:
+    return base64.b64decode("".join(text.split()), validate=True)
+
+
+def user_data(text: str) -> str:
+    _within(to_bytes(text), MAX_USER_DATA)
+    try:
+        decoded = decode_base64(text)
+    except ValueError:
+        return text
+    if decoded.startswith(GZIP_MAGIC) or decoded.lstrip().startswith(_CLOUD_INIT_STARTS):
+        raise ValueError("is already base64, and would be encoded twice: pass it as user_data_base64")
+    return text
+
+
+def user_data_base64(text: str) -> str:
+    try:
+        decoded = decode_base64(text)
+    except ValueError:
+        raise ValueError("is not base64: pass plain text as user_data") from None
+    _within(decoded, MAX_USER_DATA)
+    return text
+
+
+def file_content(text: str) -> str:
+    _within(to_bytes(text), 10240)
+    return text
+
+
+def _within(data: bytes, limit: int) -> None:
+    if len(data) > limit:
+        raise ValueError(f"has {len(data)} bytes, and Nova takes at most {limit}")
+
+
+def without_nulls(mapping: Arguments) -> dict[str, Any]:
+    return {key: value for key, value in mapping.items() if value is not None}

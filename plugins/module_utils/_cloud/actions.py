@@ -1,0 +1,45 @@
+"""Nova's action log, which is the only witness of the operations that fail silently."""
+
+from __future__ import annotations
+
+from .._state.resources import Json
+from .cloud import Cloud
+
+_SHOWS_DETAILS = (2, 84)
+
+_LIKELY_CAUSES = {
+    "conductor_migrate_server": "usually no host has room",
+    "schedule_instances": "usually no host has room",
+    "conductor_schedule_instances": "usually no host has room",
+    "compute_resize_instance": "the host could not move it; most refuse a smaller disk",
+    "compute_detach_volume": "the guest may still be using it",
+    "compute_detach_interface": "the guest may still be using it",
+}
+
+
+def events(cloud: Cloud, server_id: str, request_id: str) -> list[Json]:
+    version = min(cloud.nova.version, _SHOWS_DETAILS)
+    body = (
+        cloud.nova.find(f"/servers/{server_id}/os-instance-actions/{request_id}", version=version)
+        if request_id
+        else None
+    )
+    return list(body["instanceAction"].get("events") or ()) if body else []
+
+
+def failure_in(found: list[Json]) -> str | None:
+    for event in found:
+        if event.get("result") == "Error":
+            why = event.get("details") or _LIKELY_CAUSES.get(event["event"])
+            return f"Nova's action log shows that {event['event']} failed" + (f": {why}" if why else "")
+    return None
+
+
+def cause(cloud: Cloud, server_id: str, request_id: str, fault: str = "") -> str:
+    """Why an operation that is known to have failed did so. The log is written just after the state."""
+
+    def look() -> str | None:
+        return failure_in(events(cloud, server_id, request_id))
+
+    found = fault.rstrip(". ") or look() or cloud.clock.until("Nova's action log", look, limit=1)
+    return f"{found or 'Nova gives no reason'} (request id {request_id})"

@@ -1,0 +1,197 @@
+"""The four services' HTTP APIs: addresses, microversions, paging, and a journal of writes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Union
+from urllib.parse import parse_qs, quote, urlencode, urlsplit
+
+from .._errors import CloudError, LookAgainError, LostReplyError, TaskError
+from .._state.resources import Json, Version
+from .clock import Clock
+from .replies import describe_reply, document, request_id
+from .session import Session
+
+if TYPE_CHECKING:
+    from requests import Response
+
+Query = Mapping[str, Union[str, Sequence[str]]]
+
+OLDEST_NOVA = (2, 60)
+MAX_QUERY_BYTES = 6000  # Many proxies refuse a URL of 8192.
+
+_VERSION_IN_PATH = re.compile(r"/v[0-9]+(?:\.[0-9]+)?(?=/|$)")
+# Conflicts that come of another run, or of a server that is still at work.
+_PASSING_CONFLICT = re.compile(r"while it is in|is locked|not ready|in use|already|status", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    type: str
+    major: str
+    microversion_name: str = ""
+    usual: Version | None = None
+    not_found: str = ""  # In the service's own 404, unlike a proxy's.
+
+
+NOVA = Service("nova", "compute", "v2.1", "compute", OLDEST_NOVA, "itemNotFound")
+CINDER = Service("cinder", "block-storage", "v3", "volume", (3, 0), "itemNotFound")
+NEUTRON = Service("neutron", "network", "v2.0", not_found="NeutronError")
+GLANCE = Service("glance", "image", "v2", not_found="No image found")
+
+
+def segment(text: str) -> str:
+    """Users' text as one part of a path. Dots too, since `..` would leave it."""
+    return quote(text, safe="").replace(".", "%2E") if not text.strip(".") else quote(text, safe="")
+
+
+def batches(name: str, values: Iterable[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for value in values:
+        length = len(urlencode({name: value})) + 1
+        if batch and size + length > MAX_QUERY_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(value)
+        size += length
+    if batch:
+        yield batch
+
+
+@dataclass(frozen=True)
+class Written:
+    body: Any
+    request_id: str
+
+
+@dataclass
+class Journal:
+    done: list[str] = field(default_factory=list)  # Writes that took effect, or may have.
+
+
+class Api:
+    def __init__(
+        self, service: Service, session: Session, facts: dict[str, Any], clock: Clock, journal: Journal
+    ) -> None:
+        self._service = service
+        self._session = session
+        self._facts = facts  # What the threads of a task have found out about the services.
+        self._clock = clock
+        self._journal = journal
+
+    def _base(self) -> tuple[str, str] | None:
+        """The versioned URL, and the project's part after it."""
+        key = f"{self._service.name} url"
+        if key not in self._facts:
+            url = self._session.endpoint(self._service.type, self._clock)
+            self._facts[key] = url and self._split(url.rstrip("/"))
+        return self._facts[key] or None
+
+    def _split(self, url: str) -> tuple[str, str]:
+        start = len(url) - len(urlsplit(url).path)
+        found = list(_VERSION_IN_PATH.finditer(url, start))
+        root, project = (url[: found[-1].start()], url[found[-1].end() :]) if found else (url, "")
+        if self._service is CINDER and not found:
+            project = "/" + self._session.project_id(self._clock)
+        return f"{root}/{self._service.major}", project
+
+    def _required_base(self) -> tuple[str, str]:
+        base = self._base()
+        if base is None:
+            region = f" in the region {self._session.region.region_name}" if self._session.region.region_name else ""
+            raise TaskError(f"The cloud's catalog has no {self._service.type} service{region}, and this task needs it.")
+        return base
+
+    @property
+    def is_offered(self) -> bool:
+        return self._base() is not None
+
+    @property
+    def version(self) -> Version:
+        """The highest microversion."""
+        key = f"{self._service.name} version"
+        if key not in self._facts:
+            url = self._required_base()[0] + "/"
+            text = self._session.shared.get(url)
+            if text is None:
+                doing = f"find {self._service.name.capitalize()}'s version"
+                body = self._parsed(self._session.request("GET", url, {}, None, self._clock, doing), doing)
+                offers = [body["version"]] if "version" in body else body["versions"]
+                text = max(offer.get("version") or "0.0" for offer in offers)
+                self._session.shared.put(url, text)
+            major, minor = map(int, text.split("."))
+            if self._service is NOVA and (major, minor) < OLDEST_NOVA:
+                raise TaskError(
+                    f"This cloud's Nova stops at microversion {text}, and 2.60 (Queens) is the oldest supported."
+                )
+            self._facts[key] = major, minor
+        version: Version = self._facts[key]
+        return version
+
+    def address(self, path: str, query: Query | None = None) -> str:
+        return (
+            "".join(self._required_base())
+            + path
+            + (f"?{urlencode(query, doseq=True, quote_via=quote)}" if query else "")
+        )
+
+    def _request(self, method: str, url: str, body: object, version: Version | None, doing: str) -> Response:
+        version = version or self._service.usual
+        name = self._service.microversion_name
+        headers = {"OpenStack-API-Version": f"{name} {version[0]}.{version[1]}"} if version else {}
+        return self._session.request(method, url, headers, body, self._clock, doing)
+
+    def _failure(self, reply: Response, doing: str) -> CloudError:
+        return CloudError(f"Could not {doing}: {describe_reply(reply, self._session.scrub)}.", reply.status_code)
+
+    def _parsed(self, reply: Response, doing: str) -> Json:
+        body = document(reply)
+        if reply.status_code > 300 or not isinstance(body, dict):
+            raise self._failure(reply, doing)
+        return body
+
+    def _is_gone(self, reply: Response) -> bool:
+        return reply.status_code == 404 and self._service.not_found in reply.text
+
+    def find(self, path: str, query: Query | None = None, version: Version | None = None) -> Json | None:
+        """None only if the service itself says that there is no such thing."""
+        doing = f"read {path} from {self._service.name.capitalize()}"
+        reply = self._request("GET", self.address(path, query), None, version, doing)
+        return None if self._is_gone(reply) else self._parsed(reply, doing)
+
+    def get(self, path: str, query: Query | None = None, version: Version | None = None) -> Json:
+        doing = f"read {path} from {self._service.name.capitalize()}"
+        return self._parsed(self._request("GET", self.address(path, query), None, version, doing), doing)
+
+    def list(self, path: str, key: str, query: Query | None = None, version: Version | None = None) -> Sequence[Json]:
+        """Follows paging by its markers, since the links themselves often name a host behind a proxy."""
+        rows = []
+        page_query = dict(query or {})
+        while True:
+            page = self.get(path, page_query, version)
+            rows += page[key]
+            links = [link["href"] for link in page.get(f"{key}_links", ()) if link["rel"] == "next"]
+            following = parse_qs(urlsplit(page.get("next") or next(iter(links), "")).query)
+            if not page[key] or "marker" not in following:
+                return rows
+            page_query |= {name: following[name] for name in ("marker", "limit") if name in following}
+
+    def write(self, method: str, path: str, body: object, doing: str, version: Version | None = None) -> Written:
+        """Deleting what is already gone succeeds."""
+        try:
+            reply = self._request(method, self.address(path), body, version, doing)
+        except LostReplyError:
+            self._journal.done.append(f"{doing} (no clear reply)")
+            raise
+        if reply.status_code < 300:
+            self._journal.done.append(doing)
+        elif not (method == "DELETE" and self._is_gone(reply)):
+            failure = self._failure(reply, doing)
+            if self._is_gone(reply) or (reply.status_code in (400, 409) and _PASSING_CONFLICT.search(reply.text)):
+                raise LookAgainError(str(failure), failure.status)
+            raise failure
+        return Written(document(reply), request_id(reply))

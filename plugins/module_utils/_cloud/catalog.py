@@ -1,0 +1,269 @@
+"""The planner's questions, answered by the cloud. Each is asked once."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Callable
+
+from .._state import catalog as kinds
+from .._state.catalog import Kind, T
+from .._state.resources import Attachment, Flavor, Json, Version, parse_attachment
+from .._state.server import Server
+from . import servers
+from .api import Api, segment
+from .cloud import Cloud
+
+_BULK_FROM = 5  # Look-ups of one kind, after which a fleet or a report lists them all.
+
+
+@dataclass(frozen=True)
+class _Source:
+    service: str
+    path: str
+    key: str
+    item_key: str | None = None  # Where a read by id has the resource. "" means at the top.
+    query: Mapping[str, str] = field(default_factory=dict)
+    is_short_list: bool = False  # Listed whole, and filtered here.
+    is_stable: bool = True  # Only ids and names matter, so one run may share them.
+    unwrap: Callable[[Json], Json] = lambda row: row
+
+
+def _zone(row: Json) -> Json:
+    return {"id": row["zoneName"], "name": row["zoneName"]}
+
+
+def _key_pair(row: Json) -> Json:
+    return {"id": row["keypair"]["name"], "name": row["keypair"]["name"]}
+
+
+_SOURCES: dict[Kind[Any], _Source] = {
+    kinds.IMAGE: _Source("glance", "/images", "images", "", {"limit": "1000"}),
+    kinds.FLAVOR: _Source("nova", "/flavors/detail", "flavors", "flavor", {"is_public": "None"}, is_short_list=True),
+    kinds.ZONE: _Source("nova", "/os-availability-zone", "availabilityZoneInfo", is_short_list=True, unwrap=_zone),
+    kinds.KEY_PAIR: _Source("nova", "/os-keypairs", "keypairs", is_short_list=True, unwrap=_key_pair),
+    kinds.SERVER_GROUP: _Source("nova", "/os-server-groups", "server_groups", is_short_list=True, is_stable=False),
+    kinds.NETWORK: _Source("neutron", "/networks", "networks"),
+    kinds.SUBNET: _Source("neutron", "/subnets", "subnets"),
+    kinds.SECURITY_GROUP: _Source("neutron", "/security-groups", "security_groups"),
+    kinds.PORT: _Source("neutron", "/ports", "ports", is_stable=False),
+    kinds.FLOATING_IP: _Source("neutron", "/floatingips", "floatingips", is_stable=False),
+    kinds.VOLUME: _Source("cinder", "/volumes/detail", "volumes", "volume", is_stable=False),
+    kinds.SNAPSHOT: _Source("cinder", "/snapshots/detail", "snapshots", "snapshot", is_stable=False),
+    kinds.VOLUME_TYPE: _Source("cinder", "/types", "volume_types", query={"is_public": "None"}, is_short_list=True),
+    kinds.VOLUME_ZONE: _Source(
+        "cinder", "/os-availability-zone", "availabilityZoneInfo", is_short_list=True, unwrap=_zone
+    ),
+}
+_LISTED_IN_BULK = (
+    kinds.VOLUME,
+    kinds.NETWORK,
+    kinds.SUBNET,
+    kinds.SECURITY_GROUP,
+    kinds.PORT,
+    kinds.FLOATING_IP,
+)
+_QUOTAS = {
+    "nova": {"instances": "Instances", "cores": "Cores", "ram": "RAM"},
+    "cinder": {"volumes": "Volumes", "gigabytes": "Gigabytes"},
+}
+
+
+class CloudCatalog:
+    def __init__(self, cloud: Cloud, may_share: bool = False, in_bulk: bool = False) -> None:
+        self._cloud = cloud
+        self._may_share = may_share
+        self._in_bulk = in_bulk
+        self._stable: dict[object, Any] = {}
+        self._volatile: dict[object, Any] = {}
+        self._asked: dict[Kind[Any], int] = {}
+        self._descriptions: frozenset[str] = frozenset()
+        self.has_shared = False  # Whether any answer came from an earlier task.
+
+    def renewed(self, cloud: Cloud) -> CloudCatalog:
+        """For after a write: it remembers ids and names, and nothing else."""
+        catalog = CloudCatalog(cloud)
+        catalog._stable = self._stable
+        return catalog
+
+    def without_shared(self) -> CloudCatalog:
+        catalog = CloudCatalog(self._cloud, in_bulk=self._in_bulk)
+        catalog._volatile = self._volatile
+        return catalog
+
+    @property
+    def project_id(self) -> str:
+        return self._cloud.project_id
+
+    @property
+    def region(self) -> str | None:
+        return self._cloud.session.region.region_name or None
+
+    def _api(self, service: str) -> Api:
+        api: Api = getattr(self._cloud, service)
+        return api
+
+    def version(self, service: str) -> Version | None:
+        return self._api(service).version if service == "nova" or self._api(service).is_offered else None
+
+    def _memory(self, kind: Kind[Any]) -> dict[object, Any]:
+        return self._stable if kind in _SOURCES and _SOURCES[kind].is_stable else self._volatile
+
+    def _once(self, memory: dict[object, Any], key: object, read: Callable[[], Any]) -> Any:
+        if key not in memory:
+            memory[key] = read()
+        return memory[key]
+
+    def _rows(self, kind: Kind[T], key: object, read: Callable[[], Sequence[Json]]) -> list[T]:
+        memory, source = self._memory(kind), _SOURCES[kind]
+        if (kind, key) not in memory:
+            store, shared_key = (
+                self._cloud.session.shared,
+                [self._api(source.service).address(source.path), key],
+            )
+            rows = store.get(shared_key) if self._may_share and source.is_stable else None
+            self.has_shared |= rows is not None
+            if rows is None:
+                rows = read()
+                if source.is_stable:
+                    store.put(shared_key, rows or None)
+            found = [kind.parse(source.unwrap(row)) for row in rows]
+            memory.update({(kind, each.id): [each] for each in found})
+            memory[kind, key] = found
+        return list(memory[kind, key])
+
+    def _list(self, kind: Kind[T], filters: Mapping[str, str]) -> list[T]:
+        source = _SOURCES[kind]
+
+        def read() -> Sequence[Json]:
+            query: dict[str, Any] = {**source.query, **filters}
+            if kind is kinds.IMAGE and "name" in query:
+                query["name"] = "eq:" + query["name"]  # Glance takes what precedes a colon for an operator.
+            if kind is kinds.FLOATING_IP and "name" in query:
+                query["floating_ip_address"] = query.pop("name")
+            if kind is kinds.SECURITY_GROUP:
+                query["fields"] = ["id", "name", "project_id"]
+            if source.service != "neutron":
+                version = min(self._cloud.nova.version, (2, 61)) if kind is kinds.FLAVOR else None
+                rows = self._api(source.service).list(source.path, source.key, query, version)
+                return [row for row in rows if not row.get("OS-FLV-DISABLED:disabled")]
+            rows = servers.neutron_rows(self._cloud, source.key, query)
+            # An admin sees every project's "default".
+            own = [row for row in rows if row.get("project_id") == self.project_id]
+            return own if own and "name" in filters and kind in (kinds.SECURITY_GROUP, kinds.PORT) else rows
+
+        return self._rows(kind, tuple(sorted(filters.items())), read)
+
+    def _all_of_project(self, kind: Kind[T]) -> dict[str, list[T]] | None:
+        """By name, once enough have been asked for one by one that a list is cheaper."""
+        self._asked[kind] = self._asked.get(kind, 0) + 1
+        if not (self._in_bulk and kind in _LISTED_IN_BULK and (kind is kinds.VOLUME or self._asked[kind] > _BULK_FROM)):
+            return None
+
+        def index() -> dict[str, list[T]]:
+            by_name: dict[str, list[T]] = {}
+            for each in self._list(kind, {} if kind is kinds.VOLUME else {"project_id": self.project_id}):
+                by_name.setdefault(each.name, []).append(each)
+            return by_name
+
+        found: dict[str, list[T]] = self._once(self._memory(kind), ("by name", kind), index)
+        return found
+
+    def get(self, kind: Kind[T], resource_id: str) -> T | None:
+        if kind is kinds.SERVER:
+            read = lambda: servers.living([servers.get_server(self._cloud, resource_id, with_hints=False)])  # noqa: E731
+            return next(iter(self._once(self._volatile, (kind, resource_id), read)), None)
+        source, memory = _SOURCES[kind], self._memory(kind)
+        if (kind, resource_id) not in memory:
+            self._list(kind, {}) if source.is_short_list else self._all_of_project(kind)
+
+        def read_one() -> Sequence[Json]:
+            if source.service == "neutron":
+                return servers.neutron_rows(self._cloud, source.key, {"id": resource_id})
+            if source.item_key is None or not resource_id.strip("."):
+                return []
+            body = self._api(source.service).find(f"{source.path.removesuffix('/detail')}/{segment(resource_id)}")
+            rows = [body.get(source.item_key, body)] if body else []
+            return [row for row in rows if row.get("id") == resource_id]
+
+        return next(iter(self._rows(kind, resource_id, read_one)), None)
+
+    def search(self, kind: Kind[T], **filters: str) -> Sequence[T]:
+        name = filters.get("name")
+        if kind is kinds.SERVER:
+            read = lambda: servers.named(self._cloud, filters["name"], with_hints=False)  # noqa: E731
+            return list(self._once(self._volatile, (kind, "named", name), read))
+        if filters.get("description") in self._descriptions:
+            return self._described(kind, filters["description"])
+        by_name = self._all_of_project(kind) if name and kind in (kinds.VOLUME, kinds.PORT, kinds.FLOATING_IP) else None
+        if by_name is not None and name and (name in by_name or kind is kinds.VOLUME):
+            return by_name.get(name, [])
+        found = self._list(kind, {} if _SOURCES[kind].is_short_list else filters)
+        return [each for each in found if name in (None, each.name)]
+
+    def expect_descriptions(self, descriptions: Collection[str]) -> None:
+        """If the leftovers of one of these servers are asked for, look for those of all."""
+        self._descriptions = frozenset(descriptions)
+
+    def _described(self, kind: Kind[T], description: str) -> list[T]:
+        def read() -> list[Json]:
+            return servers.neutron_rows_with(self._cloud, _SOURCES[kind].key, "description", self._descriptions)
+
+        rows = self._once(self._volatile, ("described", kind), read)
+        return [kind.parse(row) for row in rows if row["description"] == description]
+
+    def flavor_id(self, server: Server) -> str:
+        def read() -> str:
+            body = self._cloud.nova.find(f"/servers/{server.id}", version=(2, 46))
+            return str(body["server"]["flavor"]["id"]) if body else ""
+
+        # Servers with the same flavor share one answer, so a withdrawn flavor costs a fleet one request.
+        return str(self._once(self._volatile, ("flavor id", repr(server.flavor)), read))
+
+    def extra_specs(self, flavor: Flavor) -> Mapping[str, str]:
+        if flavor.extra_specs is not None or not flavor.id:
+            return flavor.extra_specs or {}
+        path = f"/flavors/{segment(flavor.id)}/os-extra_specs"
+        return dict(self._once(self._stable, path, lambda: self._cloud.nova.get(path))["extra_specs"])
+
+    def _of_server(self, server_id: str, name: str, key: str, newest: Version) -> list[Json]:
+        def read() -> list[Json]:
+            body = self._cloud.nova.find(f"/servers/{server_id}/{name}", version=min(self._cloud.nova.version, newest))
+            return list(body[key]) if body else []
+
+        return list(self._once(self._volatile, (name, server_id), read))
+
+    def attachments(self, server_id: str) -> Mapping[str, Attachment]:
+        rows = self._of_server(server_id, "os-volume_attachments", "volumeAttachments", (2, 79))
+        return {row["volumeId"]: parse_attachment(row) for row in rows}
+
+    def nic_tags(self, server_id: str) -> Mapping[str, str | None]:
+        rows = self._of_server(server_id, "os-interface", "interfaceAttachments", (2, 70))
+        return {row["port_id"]: row.get("tag") for row in rows}
+
+    def rebuilds(self, server_id: str) -> Sequence[tuple[str, bool]]:
+        rows = self._of_server(server_id, "os-instance-actions", "instanceActions", (2, 60))
+        return [(row["request_id"], not row.get("message")) for row in rows if row["action"] == "rebuild"]
+
+    def holders(self, volume_id: str) -> Sequence[str]:
+        def read() -> list[str]:
+            volume = self.get(kinds.VOLUME, volume_id)
+            if volume is None or volume.devices or self._cloud.cinder.version < (3, 27):
+                return list(volume.devices) if volume else []
+            rows = self._cloud.cinder.list("/attachments", "attachments", {"volume_id": volume_id}, (3, 27))
+            return [row["instance"] for row in rows if row["volume_id"] == volume_id and row["instance"]]
+
+        return list(self._once(self._volatile, ("holders", volume_id), read))
+
+    def headroom(self, service: str) -> Mapping[str, int]:
+        limits = self._once(self._volatile, ("limits", service), lambda: self._api(service).get("/limits"))
+        absolute = limits["limits"]["absolute"]
+        left = {}
+        for name, word in _QUOTAS[service].items():
+            limit = absolute.get(
+                {"RAM": "maxTotalRAMSize", "Gigabytes": "maxTotalVolumeGigabytes"}.get(word, f"maxTotal{word}"),
+                -1,
+            )
+            if limit >= 0:
+                left[name] = limit - absolute.get(f"total{word}Used", 0)
+        return left

@@ -1,0 +1,76 @@
+"""The task's time: one deadline for every request and wait, and a way to stop all threads."""
+
+from __future__ import annotations
+
+import copy
+import threading
+import time
+from typing import Callable, TypeVar
+
+from .._errors import WaitTimeoutError
+
+T = TypeVar("T")
+
+REPORT_EVERY = 10.0
+
+
+def poll_interval(waited: float) -> float:
+    """Quick at first, at most a second during the first minute, and at most five after that."""
+    return min(max(0.08, waited / 8), max(1.0, waited / 60), 5.0)
+
+
+class Clock:
+    def __init__(self, timeout: float, progress: Callable[[str], None] | None = None) -> None:
+        self._timeout = timeout
+        self._deadline = time.monotonic() + timeout
+        self._stopped = threading.Event()
+        self._progress = progress
+
+    @property
+    def remaining(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def report(self, line: str) -> None:
+        if self._progress:
+            self._progress(line)
+
+    def silenced(self) -> Clock:
+        quiet = copy.copy(self)
+        quiet._progress = None
+        return quiet
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def check(self, doing: str) -> None:
+        if self._stopped.is_set():
+            raise WaitTimeoutError(f"The run was interrupted while trying to {doing}.")
+        if self.remaining <= 0:
+            raise WaitTimeoutError(f"The timeout of {self._timeout:g} s ran out while trying to {doing}.")
+
+    def sleep(self, seconds: float, doing: str) -> None:
+        self.check(doing)
+        self._stopped.wait(min(seconds, self.remaining))
+        self.check(doing)
+
+    def until(self, what: str, probe: Callable[[], T | None], limit: float | None = None) -> T | None:
+        """The first answer of `probe` that is not None, or None once `limit` seconds have passed."""
+        started = time.monotonic()
+        next_report = REPORT_EVERY
+        while True:
+            waited = time.monotonic() - started
+            if limit is not None and waited >= limit:
+                return None
+            if waited >= next_report:
+                self.report(f"Waiting for {what} ({waited:.0f} s)")
+                next_report = waited + max(REPORT_EVERY, waited / 4)
+            self.sleep(poll_interval(waited), f"wait for {what}")
+            answer = probe()
+            if answer is not None:
+                return answer
+
+    def wait(self, what: str, probe: Callable[[], T | None]) -> T:
+        answer = None
+        while answer is None:
+            answer = self.until(what, probe)
+        return answer

@@ -1,0 +1,40 @@
+"""A task's handle on the cloud."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .api import CINDER, GLANCE, NEUTRON, NOVA, Api, Journal
+from .clock import Clock
+from .session import Session
+
+
+class Cloud:
+    def __init__(
+        self,
+        session: Session,
+        clock: Clock,
+        journal: Journal | None = None,
+        facts: dict[str, Any] | None = None,
+    ) -> None:
+        self.session = session
+        self.clock = clock
+        self.journal = journal or Journal()
+        self.facts = {} if facts is None else facts  # Shared by every handle of one task.
+        self.nova, self.cinder, self.neutron, self.glance = (
+            Api(service, session, self.facts, clock, self.journal) for service in (NOVA, CINDER, NEUTRON, GLANCE)
+        )
+
+    def for_member(self) -> Cloud:
+        """For one thread of a fleet, which reports its own writes and leaves progress to the fleet."""
+        return Cloud(self.session, self.clock.silenced(), None, self.facts)
+
+    def in_overtime(self) -> Cloud:
+        """For putting things back after the task has failed, timed out or been interrupted."""
+        return Cloud(self.session, Clock(30), self.journal, self.facts)
+
+    @property
+    def project_id(self) -> str:
+        if "project" not in self.facts:
+            self.facts["project"] = self.session.project_id(self.clock)
+        return str(self.facts["project"])

@@ -1,0 +1,92 @@
+"""Read servers, with their ports and floating IPs, in a number of requests that does not follow the project's size."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from .._errors import CloudError
+from .._state.record import fleet_tag
+from .._state.resources import FloatingIp, Json, Port, Version, parse_floating_ip, parse_port
+from .._state.server import GONE, Server, parse_server, with_ports
+from .api import Query, batches, segment
+from .cloud import Cloud
+
+_SHOWS_HINTS = (2, 100)
+_SHOWS_LOCK_REASON = (2, 73)
+
+
+def _version(cloud: Cloud, with_hints: bool) -> Version:
+    """The versions between these two add nothing that is needed, and cost Nova more queries."""
+    highest = cloud.nova.version
+    return _SHOWS_HINTS if with_hints and highest >= _SHOWS_HINTS else min(highest, _SHOWS_LOCK_REASON)
+
+
+def name_pattern(name: str) -> str:
+    """A regex that matches at least this name in Python, MySQL and PostgreSQL, which all escape differently."""
+    return "^" + re.sub(r"[^\x00-\x7f]+", ".+", re.sub(r"[^A-Za-z0-9 _\-\x80-\U0010ffff]", ".", name))
+
+
+def get_server(cloud: Cloud, server_id: str, with_hints: bool = True) -> Server | None:
+    """Without its ports. It may be on its way out."""
+    body = cloud.nova.find(f"/servers/{segment(server_id)}", version=_version(cloud, with_hints))
+    return parse_server(body["server"]) if body else None
+
+
+def list_servers(cloud: Cloud, query: Query, with_hints: bool = True) -> list[Server]:
+    rows = cloud.nova.list("/servers/detail", "servers", query, _version(cloud, with_hints))
+    return list({row["id"]: parse_server(row) for row in rows}.values())
+
+
+def living(servers: Iterable[Server | None]) -> list[Server]:
+    return [server for server in servers if server and server.state not in GONE]
+
+
+def named(cloud: Cloud, name: str, with_hints: bool = True) -> list[Server]:
+    servers = list_servers(cloud, {"name": name_pattern(name) + "$"}, with_hints)
+    return living(server for server in servers if server.name == name)
+
+
+def ids_named(cloud: Cloud, name: str) -> list[str]:
+    rows = cloud.nova.list("/servers", "servers", {"name": name_pattern(name) + "$"})
+    return [row["id"] for row in rows if row.get("name") == name]
+
+
+def of_fleet(cloud: Cloud, label: str, names: Collection[str] = (), ids: Collection[str] = ()) -> list[Server]:
+    """The fleet's members, and any other server that has one of these names or ids."""
+    tag = fleet_tag(label)
+    found = {server.id: server for server in list_servers(cloud, {"tags": tag}) if server.record.fleet == label}
+    if names:
+        query = {"not-tags": tag, "name": name_pattern(os.path.commonprefix(list(names)))}
+        if any(row.get("name") in names for row in cloud.nova.list("/servers", "servers", query)):
+            found |= {server.id: server for server in list_servers(cloud, query) if server.name in names}
+    return living([*found.values(), *(get_server(cloud, each) for each in ids if each not in found)])
+
+
+def neutron_rows(cloud: Cloud, key: str, query: Query) -> Sequence[Json]:
+    try:
+        return cloud.neutron.list(f"/{key.replace('_', '-')}", key, query)
+    except CloudError as error:
+        is_missing_extension = error.status == 404 and "could not be found" in str(error)
+        if key == "floatingips" and is_missing_extension:  # Clouds without routers have no floating IPs.
+            return []
+        raise
+
+
+def neutron_rows_with(cloud: Cloud, key: str, name: str, values: Iterable[str]) -> list[Json]:
+    return [row for batch in batches(name, values) for row in neutron_rows(cloud, key, {name: batch})]
+
+
+def complete(cloud: Cloud, servers: Sequence[Server]) -> list[Server]:
+    """Add the ports and floating IPs, from Neutron, since Nova's copy of them lags."""
+    ports = list(map(parse_port, neutron_rows_with(cloud, "ports", "device_id", [server.id for server in servers])))
+    floating_ips: dict[str | None, list[FloatingIp]] = defaultdict(list)
+    for row in neutron_rows_with(cloud, "floatingips", "port_id", [port.id for port in ports]):
+        floating_ips[row["port_id"]].append(parse_floating_ip(row))
+    by_server: dict[str, list[Port]] = defaultdict(list)
+    for port in ports:
+        by_server[port.device_id].append(replace(port, floating_ips=tuple(floating_ips[port.id])))
+    return [with_ports(server, by_server[server.id]) for server in servers]

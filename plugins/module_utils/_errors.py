@@ -1,0 +1,36 @@
+"""The ways in which a task fails. Each message is a sentence for the user."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+
+class TaskError(Exception):
+    """A failure whose text is this collection's own, so it holds no secret."""
+
+
+class ArgumentError(TaskError):
+    def __init__(self, problems: Iterable[str]) -> None:
+        distinct = list(dict.fromkeys(problems))
+        listed = distinct[:40] + ([f"and {len(distinct) - 40} more"] if len(distinct) > 40 else [])
+        super().__init__(f"Invalid arguments: {'; '.join(listed)}.")
+
+
+class WaitTimeoutError(TaskError):
+    """The task's time ran out, or the run was interrupted."""
+
+
+class CloudError(TaskError):
+    """A failure that quotes the cloud, which may in turn quote the request."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class LookAgainError(CloudError):
+    """The cloud may not be as the plan assumed: read it again before writing any more."""
+
+
+class LostReplyError(LookAgainError):
+    """A write may or may not have taken effect."""

@@ -1,0 +1,186 @@
+"""Plan the attachment of one volume to one server."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .._arguments.values import is_uuid
+from .._fields import KNOWN_AFTER_APPLY, is_unknown
+from .._state.catalog import SERVER, VOLUME, Catalog
+from .._state.disks import first_device
+from .._state.resources import Attachment, Json, Volume
+from .._state.server import SHELVED, Server
+from .._state.wanted import WantedAttachment
+from .change import Change, Plan, change
+from .disks import TAGS_SHOWN
+from .draft import Draft
+from .new_disk import EDITS_FLAG, SETS_FLAG_ON_ATTACH, check_available, other_holders
+from .protection import refuse_if_locked_by_others, restore_lock
+from .steps import Attach, Detach, FlagVolume, Step
+
+
+@dataclass(frozen=True)
+class Ends:
+    """The two ends of an attachment, and what joins them, as far as they exist."""
+
+    server: Server | None
+    volume: Volume | None
+    attachment: Attachment | None
+
+
+def _draft(catalog: Catalog, wanted: WantedAttachment) -> Draft:
+    return Draft(catalog, "attachment", f"{wanted.server}/{wanted.volume}", wanted.server.value, wanted.volume.value)
+
+
+def find_ends(draft: Draft, wanted: WantedAttachment) -> Ends:
+    server = draft.find_optional(SERVER, wanted.server)
+    if wanted.asks_cinder:
+        volume = draft.find_optional(VOLUME, wanted.volume)
+    elif is_uuid(wanted.volume.value):
+        volume = Volume(wanted.volume.value, "")
+    else:
+        volume = None
+        if not wanted.volume.is_unknown:
+            draft.refuse("vendor_options.ignore_volume_confirmation leaves Cinder alone, so volume_id must be an id")
+    if server and volume and volume.id in server.volumes:
+        return Ends(server, volume, draft.catalog.attachments(server.id).get(volume.id))
+    return Ends(server, volume, None)
+
+
+def is_in_flux(catalog: Catalog, wanted: WantedAttachment) -> bool:
+    """Whether someone, perhaps a run that died, is still at work on it."""
+    ends = find_ends(_draft(catalog, wanted), wanted)
+    server, volume = ends.server, ends.volume
+    if server is None or volume is None:
+        return False
+    if ends.attachment is None:
+        return wanted.present and (server.is_busy or volume.status in ("creating", "downloading", "extending"))
+    is_complete = server.id in volume.devices or server.state in SHELVED or not wanted.asks_cinder
+    is_under_way = volume.status in ("reserved", "attaching") or (volume.multiattach and volume.status == "in-use")
+    return volume.status == "detaching" or (not is_complete and is_under_way) or (server.is_busy and not wanted.present)
+
+
+def plan_attachment(catalog: Catalog, wanted: WantedAttachment) -> Plan:
+    draft = _draft(catalog, wanted)
+    ends = find_ends(draft, wanted)
+    server, volume, attachment = ends.server, ends.volume, ends.attachment
+    if server and volume:
+        draft.name = f"{server.name}/{volume.name or volume.id}"
+    outcome = None
+    if not wanted.present:
+        draft.unverified += ["state"] if wanted.server.is_unknown or wanted.volume.is_unknown else []
+        if server and volume and attachment:
+            _detach(draft, wanted, server, volume)
+    elif server and volume and attachment:
+        outcome = _outcome(catalog, wanted, ends, _compare(draft, wanted, server, volume, attachment))
+        draft.sequels.append(_attaching(draft, wanted))
+    else:
+        _attach(draft, wanted, server, volume)
+        outcome = _outcome(catalog, wanted, ends, bool(wanted.delete_on_termination))
+    if server:
+        if server.is_protected:
+            restore_lock(draft, server)
+        if draft.changes:
+            refuse_if_locked_by_others(draft, server)
+    is_plain = any(isinstance(step, (Attach, Detach)) for field_name, step in draft.steps)
+    return draft.finish(
+        outcome=outcome,
+        server=server,
+        ends_locked=bool(server and server.is_protected),
+        is_proved_by_steps=is_plain,
+        optional_wait="state" if is_plain else None,
+    )
+
+
+def _attaching(draft: Draft, wanted: WantedAttachment) -> Change:
+    covered = wanted.device, wanted.tag, wanted.delete_on_termination
+    effect = "attached" + (", and deleted with the server" if wanted.delete_on_termination else "")
+    return change("attachment", None, draft.name, "create", covered, effect=effect)
+
+
+def _attach(draft: Draft, wanted: WantedAttachment, server: Server | None, volume: Volume | None) -> None:
+    if server is None:
+        draft.missing[f"instance_id: there is no server {wanted.server}"] = "instance_id"
+    if volume is None:
+        draft.missing[f"volume_id: there is no volume {wanted.volume}"] = "volume_id"
+    elif server:
+        check_available(draft, volume, [server.id])
+    elif other_holders(draft, volume, []):  # It may be the server that an earlier task replaces.
+        draft.unverified.append("volume_id")
+    if wanted.delete_on_termination:
+        draft.require("nova", SETS_FLAG_ON_ATTACH, "delete_on_termination")
+    flag = bool(wanted.delete_on_termination)
+    step = Attach(volume and volume.id, "", wanted.device, wanted.tag, flag, wanted.asks_cinder)
+    if server and volume:
+        _check_state(draft, server, step)
+        if server.state == "shelved_offloaded" and (wanted.tag or volume.multiattach):
+            draft.refuse("a shelved server takes no tagged or multiattach volume: it must be active or shutoff")
+    draft.add(_attaching(draft, wanted), step)
+
+
+def _compare(draft: Draft, wanted: WantedAttachment, server: Server, volume: Volume, attachment: Attachment) -> bool:
+    """Returns delete_on_termination as it will be."""
+    if wanted.asks_cinder and server.id not in volume.devices and server.state not in SHELVED:
+        draft.refuse(f"Nova lists the attachment, but Cinder does not: the volume is {volume.status}")
+    if wanted.tag and not draft.supports("nova", TAGS_SHOWN):
+        draft.unverified.append("tag")
+    elif wanted.tag not in (None, attachment.tag):
+        effect = "only a detach could change it"
+        draft.add(
+            change(
+                "tag",
+                attachment.tag,
+                wanted.tag,
+                "replace",
+                wanted.tag,
+                effect=effect,
+                consent=None,
+                erases=False,
+            )
+        )
+        draft.refuse(
+            f"tag would change from {attachment.tag} to {wanted.tag}, which takes a detach: do that in its own task"
+        )
+    flag = wanted.delete_on_termination
+    if flag is None or flag == server.volumes[volume.id]:
+        return server.volumes[volume.id]
+    draft.require("nova", EDITS_FLAG, "changing delete_on_termination")
+    draft.add(
+        change("delete_on_termination", not flag, flag, "update", flag),
+        FlagVolume(server.id, volume.id, flag),
+    )
+    return flag
+
+
+def _detach(draft: Draft, wanted: WantedAttachment, server: Server, volume: Volume) -> None:
+    devices = {volume_id: each.device for volume_id, each in draft.catalog.attachments(server.id).items()}
+    if not server.image_id and volume.id == (first_device(devices) or next(iter(devices))):
+        draft.refuse("it is the server's root volume, which cannot be detached")
+    steps: list[Step] = [Detach(volume.id, wanted.asks_cinder)]
+    _check_state(draft, server, steps[0])
+    if server.state in SHELVED and server.volumes[volume.id]:  # Nova would delete the volume.
+        draft.require("nova", EDITS_FLAG, "detaching a volume with delete_on_termination from a shelved server")
+        steps.insert(0, FlagVolume(server.id, volume.id, False))
+    effect = "detached; the volume and its data stay"
+    draft.add(change("attachment", draft.name, None, "delete", None, effect=effect, erases=False), *steps)
+
+
+def _check_state(draft: Draft, server: Server, step: Step) -> None:
+    if server.state not in (step.states or ()):
+        fault = f" ({server.fault})" if server.fault else ""
+        draft.refuse(f"the server is {server.status}{fault}, and must be active, shutoff, paused or shelved")
+
+
+def _outcome(catalog: Catalog, wanted: WantedAttachment, ends: Ends, flag: bool) -> Json:
+    server_id = ends.server.id if ends.server else KNOWN_AFTER_APPLY
+    volume_id = ends.volume.id if ends.volume else KNOWN_AFTER_APPLY
+    return {
+        "id": KNOWN_AFTER_APPLY if is_unknown(server_id + volume_id) else f"{server_id}/{volume_id}",
+        "instance_id": server_id,
+        "volume_id": volume_id,
+        "device": ends.attachment.device if ends.attachment else KNOWN_AFTER_APPLY,
+        "tag": (ends.attachment and ends.attachment.tag) or wanted.tag,
+        "multiattach": ends.volume.multiattach if ends.volume and wanted.asks_cinder else None,
+        "delete_on_termination": flag,
+        "region": catalog.region,
+    }

@@ -1,0 +1,242 @@
+"""Everything that a new server needs, resolved and checked, and the request that boots it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .._arguments.server_rules import MAX_TAGS
+from .._fields import KNOWN_AFTER_APPLY
+from .._state.catalog import KEY_PAIR, SERVER_GROUP, ZONE
+from .._state.describe import describe_server
+from .._state.record import Record, entry_of
+from .._state.resources import Flavor, Image, Json, Port, Version
+from .._state.server import Server
+from .._state.wanted import Conduct, Ref, WantedServer
+from .boot_disks import BootDisks, design_disks, disk_facts
+from .boot_nics import BootNics, design_nics
+from .change import Change, change
+from .draft import Draft
+from .flavor import resolve_flavor
+from .groups import nic_group_facts
+from .hidden import facts_of, hint_facts, shown_hints
+from .image import check_image_fits, image_facts, resolve_image
+from .new_disk import local_facts, shown_disk
+from .new_nic import group_ids, nic_facts, shown_nic
+from .readable import STATUS_OF
+from .route import Route
+from .server_draft import HIDDEN
+from .steps import Boot, Step
+
+_USUAL = (2, 60)
+_WITH_PERSONALITY = (2, 56)
+_WITH_HYPERVISOR = (2, 74)
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    preparations: tuple[Step, ...]
+    boot: Boot
+    creation: Change
+    sequels: tuple[Change, ...]  # What can only be done once it runs.
+    is_plain: bool  # Whether the boot request does it all.
+    flavor: Flavor
+    image: Image | None
+    new_volume_sizes: tuple[int, ...]
+    kept_ports: frozenset[str]
+    outcome: Json
+
+
+def design(
+    draft: Draft,
+    task: WantedServer,
+    whole: WantedServer,
+    marks: Record,
+    spare: Sequence[Port],
+    holders: Sequence[Server] = (),
+) -> Blueprint:
+    """`whole` is the task plus what it carries over from a predecessor. Only the task's part is recorded."""
+    flavor, image = _flavor_and_image(draft, whole)
+    zone = _zone(draft, whole)
+    if whole.key_pair:
+        draft.find(KEY_PAIR, Ref(whole.key_pair, "name"), "key_pair")
+    hints = whole.scheduler_hints
+    group_id = draft.find_id(SERVER_GROUP, hints.group, "scheduler_hints") if hints and hints.group else None
+    nics = design_nics(draft, whole, holders, spare)
+    disks = design_disks(draft, whole, flavor, image, zone, holders)
+
+    record = _birth_record(draft, task, marks, image, group_id, nics, disks)
+    tags = [*(whole.tags or ()), *record.tags()]
+    if len(tags) > MAX_TAGS:
+        draft.refuse(tags_do_not_fit(len(whole.tags or ()), record))
+    boots_image = image is not None and (whole.root is None or whole.root.is_local)
+    server = {
+        "name": whole.name,
+        "description": whole.description,
+        "flavorRef": flavor.id,
+        "imageRef": image.id if image and boots_image else None,
+        "block_device_mapping_v2": disks.mappings,
+        "networks": nics.mode,
+        "security_groups": [{"name": group} for group in nics.groups_for_nova],
+        "key_name": whole.key_pair,
+        "availability_zone": whole.availability_zone,
+        "hypervisor_hostname": whole.hypervisor_hostname,
+        "config_drive": whole.config_drive,
+        "metadata": whole.metadata and dict(whole.metadata),
+        "tags": tags,
+        "user_data": whole.user_data and whole.user_data.sent,
+        "personality": whole.personality and whole.personality.sent,
+        "adminPass": whole.admin_pass and whole.admin_pass.sent,
+    }
+    request: Json = {"server": {name: value for name, value in server.items() if value}}
+    if hints:
+        request["os:scheduler_hints"] = ({"group": group_id} if group_id else {}) | dict(hints.others)
+
+    state = Route(("active",)).towards(whole.power_state).states[-1]
+    future = Server(
+        KNOWN_AFTER_APPLY,
+        whole.name or "",
+        project_id=draft.catalog.project_id,
+        status=STATUS_OF[state],
+        state=state,
+        description=whole.description or "",
+        metadata=whole.metadata or {},
+        tags=whole.tags or (),
+        record=record,
+        locked=record.protected,
+        flavor=flavor,
+        image_id=image.id if image and boots_image else None,
+        key_pair=whole.key_pair,
+        zone=zone or KNOWN_AFTER_APPLY,
+        volumes=disks.volumes,
+        created=KNOWN_AFTER_APPLY,
+        updated=KNOWN_AFTER_APPLY,
+    )
+    sequels = [*nics.sequels, *disks.sequels]
+    if state != "active":
+        sequels.append(change("power_state", "active", whole.power_state, "update", whole.power_state))
+    covered = replace(task, conduct=Conduct(), spellings={}, purge={}, ignored=frozenset(), is_newborn=False)
+    return Blueprint(
+        preparations=(*disks.preparations, *nics.preparations),
+        boot=Boot(request, _version(draft, whole, disks), tuple(nic.step for nic in nics.designed)),
+        creation=change(
+            "instance", None, _shown(whole, flavor, image), "create", (covered, flavor.id, image and image.id)
+        ),
+        sequels=tuple(sequels),
+        is_plain=not (sequels or record.protected or record.unfinished or disks.must_be_pinned),
+        flavor=flavor,
+        image=image,
+        new_volume_sizes=disks.new_sizes,
+        kept_ports=frozenset(nic.step.port_id for nic in nics.designed if nic.step.port_id),
+        outcome=describe_server(draft.catalog, future, task, nics.plugged),
+    )
+
+
+def tags_do_not_fit(count: int, record: Record) -> str:
+    return f"tags: {count} tags do not fit beside the {len(record.tags())} of the record, as a server takes {MAX_TAGS}"
+
+
+def _flavor_and_image(draft: Draft, wanted: WantedServer) -> tuple[Flavor, Image | None]:
+    if wanted.flavor is None:
+        draft.refuse("a new server needs flavor_name, flavor_id or flavor_min")
+        flavor = Flavor(KNOWN_AFTER_APPLY, KNOWN_AFTER_APPLY)
+    else:
+        flavor = resolve_flavor(draft, wanted.flavor, wanted.spellings.get("flavor", "flavor"))
+    root = wanted.root
+    if wanted.image is None:
+        if root is None:
+            draft.refuse("a new server needs image_name, image_id, image_family or a root in block_device")
+        return flavor, None
+    image = resolve_image(draft, wanted.image, wanted.spellings.get("image", "image"))
+    check_image_fits(draft, image, flavor, root.size if root and not root.is_local else None)
+    if wanted.repeated_image:
+        argument = wanted.spellings["repeated_image"]
+        ids = {resolve_image(draft, wanted.repeated_image, argument).id, image.id}
+        if len(ids - {KNOWN_AFTER_APPLY}) > 1:
+            draft.refuse(f"{argument} and the root in block_device name different images")
+    return flavor, image
+
+
+def _zone(draft: Draft, wanted: WantedServer) -> str | None:
+    zone = (wanted.availability_zone or "").partition(":")[0]
+    if zone:
+        draft.find(ZONE, Ref(zone, "name"), wanted.spellings.get("availability_zone", "availability_zone"))
+    return zone or None
+
+
+def _version(draft: Draft, wanted: WantedServer, disks: BootDisks) -> Version:
+    """The lowest that carries the request, since personality is gone from later ones."""
+    needs = dict(disks.needs)
+    if wanted.hypervisor_hostname:
+        needs["hypervisor_hostname"] = _WITH_HYPERVISOR
+    for what, version in needs.items():
+        draft.require("nova", version, what)
+        if wanted.personality:
+            draft.refuse(f"personality excludes {what}, since no version of Nova takes both")
+    return _WITH_PERSONALITY if wanted.personality else max([_USUAL, *needs.values()])
+
+
+def _birth_record(
+    draft: Draft,
+    task: WantedServer,
+    marks: Record,
+    image: Image | None,
+    group_id: str | None,
+    nics: BootNics,
+    disks: BootDisks,
+) -> Record:
+    """What was not given is recorded as "none", so that giving it later is a change."""
+    facts: dict[str, list[object]] = {
+        name: facts_of(getattr(task, name))
+        for name in ("user_data", "personality", "admin_pass", "rebuild_trigger", "hypervisor_hostname")
+    }
+    facts |= {
+        "scheduler_hints": hint_facts(task.scheduler_hints, group_id) if task.scheduler_hints else [],
+        "local_disks": local_facts(task.block_device or ()),
+        "block_device": disk_facts(task.block_device or (), disks.volume_ids),
+    }
+    listed_nics = task.network or ()
+    ports = [nic.port for nic in nics.designed]
+    given: dict[str, Sequence[object]] = {
+        "image": image_facts(task.image, image and image.id),
+        "config_drive": facts_of(task.config_drive),
+        "network_mode": ["none"] if task.network_mode == "none" else [],
+        "metadata": list(task.metadata or ()),
+        "tags": task.tags or (),
+        "network": nic_facts(listed_nics, ports, ()),
+        "security_groups": [
+            *group_ids(draft, task.security_groups or (), "security_groups"),
+            *nics.unwanted_groups,
+        ],
+        "nic_groups": nic_group_facts(
+            (port.network_id, group_ids(draft, nic.groups or (), "network")) for nic, port in zip(listed_nics, ports)
+        ),
+    }
+    facts |= {subject: list(each) for subject, each in given.items() if each}
+    entries = {subject: entry_of(draft.catalog.project_id, subject, each) for subject, each in facts.items()}
+    return replace(marks, protected=bool(task.deletion_protection)).with_entries(entries)
+
+
+def _shown(wanted: WantedServer, flavor: Flavor, image: Image | None) -> Json:
+    shown = {
+        "flavor": flavor.name,
+        "image": image and (image.name or image.id),
+        "description": wanted.description,
+        "availability_zone": wanted.availability_zone,
+        "hypervisor_hostname": wanted.hypervisor_hostname,
+        "scheduler_hints": wanted.scheduler_hints and shown_hints(wanted.scheduler_hints),
+        "network": [shown_nic(nic) for nic in wanted.network or ()],
+        "network_mode": wanted.network_mode,
+        "security_groups": [ref.value for ref in wanted.security_groups or ()],
+        "block_device": [shown_disk(disk) for disk in wanted.block_device or ()],
+        "key_pair": wanted.key_pair,
+        "admin_pass": wanted.admin_pass and HIDDEN,
+        "user_data": wanted.user_data and HIDDEN,
+        "personality": wanted.personality and [file["path"] for file in wanted.personality.sent],
+        "config_drive": wanted.config_drive,
+        "metadata": wanted.metadata and dict(wanted.metadata),
+        "tags": list(wanted.tags or ()),
+        "power_state": wanted.power_state,
+        "deletion_protection": wanted.deletion_protection,
+    }
+    return {name: value for name, value in shown.items() if value}

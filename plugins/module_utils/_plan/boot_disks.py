@@ -1,0 +1,135 @@
+"""The block device mapping of a new server."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .._fields import KNOWN_AFTER_APPLY, is_unknown
+from .._state.catalog import SNAPSHOT, VOLUME_TYPE
+from .._state.disks import identity, origin_facts
+from .._state.resources import Flavor, Image, Json, Version
+from .._state.server import Server
+from .._state.wanted import Disk, Ref, WantedServer
+from .change import Change, change
+from .disks import future_volume_key
+from .draft import Draft
+from .image import resolve_image
+from .new_disk import EDITS_FLAG, guest_options, is_scratch, option_facts, prepare_volume
+from .steps import MakeVolume, Step
+
+_WITH_MULTIATTACH = (2, 60)
+_WITH_VOLUME_TYPE = (2, 67)
+
+
+@dataclass
+class BootDisks:
+    mappings: list[Json] = field(default_factory=list)
+    volume_ids: list[str | None] = field(default_factory=list)  # One for each entry.
+    volumes: dict[str, bool] = field(default_factory=dict)
+    preparations: tuple[Step, ...] = ()
+    sequels: tuple[Change, ...] = ()
+    needs: dict[str, Version] = field(default_factory=dict)
+    new_sizes: tuple[int, ...] = ()
+    must_be_pinned: bool = False  # The record must learn the ids of data volumes that Nova makes.
+
+
+def disk_facts(disks: Sequence[Disk], volume_ids: Sequence[str | None]) -> list[object]:
+    facts: list[object] = [origin for origin in origin_facts(disks) if origin]
+    for disk, volume_id in zip(disks, volume_ids):
+        facts += [] if is_scratch(disk) else option_facts(disk, volume_id)
+        facts += [("root", "made")] if disk.is_root and disk.is_made_at_boot else []
+    return facts
+
+
+def design_disks(
+    draft: Draft,
+    wanted: WantedServer,
+    flavor: Flavor,
+    image: Image | None,
+    zone: str | None,
+    holders: Sequence[Server],
+) -> BootDisks:
+    disks = wanted.block_device or ()
+    result = BootDisks()
+    if disks and wanted.root is None and image:
+        result.mappings.append({"source_type": "image", "destination_type": "local", "uuid": image.id, "boot_index": 0})
+    for position, disk in enumerate(disks):
+        mapping: Json = {
+            "source_type": disk.source_type,
+            "destination_type": "local" if disk.is_local else "volume",
+            "boot_index": disk.boot_index,
+            "delete_on_termination": disk.is_local or bool(disk.delete_on_termination),
+            **dict(guest_options(disk)),
+        }
+        ref = identity(disk)
+        if ref:
+            mapping |= _existing(draft, result, disk, ref, zone, holders)
+        else:
+            mapping |= _made_by_nova(draft, result, disk, flavor, image)
+        volume_id = mapping.get("uuid") if disk.source_type == "volume" else None
+        result.mappings.append(mapping)
+        result.volume_ids.append(volume_id)
+        if not disk.is_local:
+            known_id = mapping.get("uuid", KNOWN_AFTER_APPLY) if ref else KNOWN_AFTER_APPLY
+            result.volumes[future_volume_key(known_id, position)] = bool(disk.delete_on_termination)
+    if not is_unknown(flavor.id):
+        _check_local_disks(draft, disks, flavor)
+    return result
+
+
+def _existing(
+    draft: Draft, result: BootDisks, disk: Disk, ref: Ref, zone: str | None, holders: Sequence[Server]
+) -> Json:
+    prepared = prepare_volume(draft, disk, ref, zone, holders)
+    result.preparations += prepared.steps
+    if prepared.volume.multiattach:
+        result.needs["a multiattach volume"] = _WITH_MULTIATTACH
+    if any(isinstance(step, MakeVolume) for step in prepared.steps):
+        result.new_sizes += (prepared.volume.size,)
+        return {"source_type": "volume", "volume_name": disk.volume_name}
+    mapping: Json = {"source_type": "volume", "uuid": prepared.volume.id}
+    if disk.delete_on_termination and draft.supports("nova", EDITS_FLAG):  # An aborted build would delete it.
+        mapping["delete_on_termination"] = False
+        result.sequels += (change("block_device", None, None, "update", disk),)
+    return mapping
+
+
+def _made_by_nova(draft: Draft, result: BootDisks, disk: Disk, flavor: Flavor, root_image: Image | None) -> Json:
+    mapping: Json = {}
+    size, smallest = disk.size, 0
+    if disk.source_type == "image":
+        image = resolve_image(draft, disk.source, "block_device") if disk.source and not disk.is_root else root_image
+        mapping["uuid"], smallest = (
+            (image.id, 0 if disk.is_root else image.min_disk) if image else (KNOWN_AFTER_APPLY, 0)
+        )
+    elif disk.source:
+        snapshot = draft.find(SNAPSHOT, disk.source, "block_device")
+        mapping["uuid"], smallest = (snapshot.id, snapshot.size) if snapshot else (KNOWN_AFTER_APPLY, 0)
+    if size and size < smallest:
+        draft.refuse(f"block_device: the {disk.source_type} {disk.source} needs {smallest} GB, not {size}")
+    if disk.is_swap:
+        size = size * 1024 if size else flavor.swap  # Nova counts swap alone in MB.
+    if size and not (disk.is_local and disk.is_root):
+        mapping["volume_size"] = size
+    if disk.volume_type:
+        mapping["volume_type"] = draft.find_id(VOLUME_TYPE, disk.volume_type, "block_device")
+        result.needs["block_device.volume_type"] = _WITH_VOLUME_TYPE
+    if not disk.is_local:
+        result.new_sizes += (size or smallest,)
+        result.must_be_pinned |= not disk.is_root
+    return mapping
+
+
+def _check_local_disks(draft: Draft, disks: Sequence[Disk], flavor: Flavor) -> None:
+    ephemeral = sum(disk.size or 0 for disk in disks if is_scratch(disk) and not disk.is_swap)
+    if ephemeral > flavor.ephemeral:
+        draft.refuse(
+            f"block_device asks for {ephemeral} GB of ephemeral disks, and {flavor.name} has {flavor.ephemeral}"
+        )
+    for disk in disks:
+        if disk.is_swap and not 0 < (disk.size * 1024 if disk.size else flavor.swap) <= flavor.swap:
+            asked = f"{disk.size} GB of swap (volume_size is in GB)" if disk.size else "swap"
+            draft.refuse(f"block_device asks for {asked}, and {flavor.name} has {flavor.swap} MB")
+        if disk.is_local and disk.is_root and disk.size and 0 < flavor.disk < disk.size:
+            draft.refuse(f"block_device asks for a local root of {disk.size} GB, and {flavor.name} has {flavor.disk}")

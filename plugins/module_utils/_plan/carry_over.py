@@ -1,0 +1,108 @@
+"""What a replacement inherits: every readable value that the task omits, and what others added."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from .._state.describe import group_names, likely_flavor_id
+from .._state.resources import Port
+from .._state.server import POWER_STATE_OF
+from .._state.wanted import Hints, Nic, Ref, WantedServer
+from .groups import groups_after, listed_groups
+from .nics import dropped_ports
+from .readable import compare_metadata, compare_tags
+from .server_draft import ServerDraft
+
+
+@dataclass(frozen=True)
+class Inheritance:
+    whole: WantedServer
+    essentials: tuple[str, ...]  # What a run that died between delete and create could not do without.
+
+
+def successor_nics(draft: ServerDraft) -> list[tuple[Nic, Port | None]]:
+    """The task's entries, then one for each NIC that stays unlisted, each with the old port that it follows."""
+    if draft.wanted.network_mode:
+        return []
+    listed = list(zip(draft.wanted.network or (), draft.nic_ports))
+    gone = [*draft.nic_ports, *dropped_ports(draft)]
+    return listed + [(Nic(network=Ref(port.network_id, "id")), port) for port in draft.server.ports if port not in gone]
+
+
+def inherit(draft: ServerDraft) -> Inheritance:
+    task, old = draft.wanted, draft.server
+    scratch = ServerDraft(draft.catalog, task, old)
+    if task.metadata is not None:
+        compare_metadata(scratch, dict(task.metadata))
+    if task.tags is not None:
+        compare_tags(scratch, task.tags)
+
+    pairs = successor_nics(draft)
+    old_groups = tuple(dict.fromkeys(group for port in old.ports for group in port.groups))
+    nics = tuple(_with_traits(draft, nic, port) for nic, port in pairs)
+    has_no_nics = task.network is None and not task.network_mode and not nics and old.has_booted
+    needs_groups = task.network_mode == "auto" or any(nic.groups is None and not nic.port for nic in nics)
+    inherited = {
+        "description": old.description,
+        "flavor": Ref(likely_flavor_id(draft.catalog, old), "id") if task.flavor is None else None,
+        "image": Ref(old.image_id, "id") if old.image_id and task.root is None else None,
+        "key_pair": old.key_pair,
+        "availability_zone": None if task.hypervisor_hostname else old.zone,
+        "config_drive": old.config_drive,
+        "power_state": POWER_STATE_OF.get(old.state),
+        "scheduler_hints": _readable_hints(draft),
+        "security_groups": _as_refs(old_groups) if needs_groups else None,
+        "network_mode": "none" if has_no_nics else None,
+    }
+    carried = {name: value for name, value in inherited.items() if value and getattr(task, name) is None}
+    whole = replace(
+        task,
+        metadata=scratch.future.metadata,
+        tags=scratch.future.tags,
+        network=nics or task.network,
+        **carried,  # type: ignore[arg-type]
+    )
+
+    essentials = [name for name in ("image", "flavor", "key_pair") if name in carried]
+    if len(nics) > len(task.network or ()) or has_no_nics:
+        essentials.append("network")
+    unlisted = {
+        group
+        for nic, port in pairs
+        if port and not nic.port
+        for group in groups_after(draft, nic, port)
+        if group not in (listed_groups(draft, nic) or ())
+    }
+    if set(group_names(draft.catalog, unlisted | set(old_groups if "security_groups" in carried else ()))) - {
+        "default"
+    }:
+        essentials.append("security_groups")
+    return Inheritance(whole, tuple(essentials))
+
+
+def _as_refs(group_ids: tuple[str, ...]) -> tuple[Ref, ...]:
+    return tuple(Ref(group_id) for group_id in group_ids)
+
+
+def _with_traits(draft: ServerDraft, nic: Nic, port: Port | None) -> Nic:
+    if port is None:
+        return nic
+    is_secured = port.port_security if nic.port_security is None else nic.port_security
+    groups = _as_refs(groups_after(draft, nic, port)) if is_secured else nic.groups
+    if nic.port:
+        return replace(nic, groups=groups)
+    pairs = tuple(sorted((ip, mac) for ip, mac in port.address_pairs))
+    inherited_pairs = tuple((ip, None if mac == port.mac else mac) for ip, mac in pairs) if is_secured else None
+    return replace(
+        nic,
+        groups=groups,
+        port_security=is_secured,
+        vnic_type=nic.vnic_type or port.vnic_type,
+        address_pairs=inherited_pairs if nic.address_pairs is None else nic.address_pairs,
+    )
+
+
+def _readable_hints(draft: ServerDraft) -> Hints | None:
+    shown = {name: values[0] if len(values) == 1 else values for name, values in (draft.server.hints or {}).items()}
+    group = shown.pop("group", None)
+    return Hints(Ref(str(group), "id") if group else None, shown) or None

@@ -1,0 +1,70 @@
+"""A plan and its changes: the one source of `changed`, the diff, the result and the refusal."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .._fields import ACTIONS, COSTS, Action
+from .._state.resources import Json
+from .._state.server import Server
+from .steps import Step
+
+
+@dataclass(frozen=True)
+class Change:
+    field: str
+    before: Any
+    after: Any
+    action: Action
+    wanted: Any  # What its id covers. Secrets in it are digested, and it is never shown.
+    effect: str = ""
+    consent: str | None = None
+    erases: bool = False
+    details: tuple[str, ...] = ()
+    is_routine: bool = False  # Tidies up after work that was approved, so any approval covers it.
+    repeats: Change | None = None  # An approval of that change covers this one too.
+
+
+def change(field_name: str, before: Any, after: Any, action: Action, wanted: Any, **overrides: Any) -> Change:
+    """A change with the usual cost of its action."""
+    cost = COSTS[action]
+    usual = Change(field_name, before, after, action, wanted, cost.effect, cost.consent, cost.erases)
+    return replace(usual, **overrides)
+
+
+@dataclass(frozen=True)
+class Plan:
+    kind: str  # server, volume or attachment
+    name: str
+    target: tuple[object, ...]  # The project and region, then what the task finds it by.
+    changes: tuple[Change, ...] = ()
+    steps: tuple[Step, ...] = ()
+    sequels: tuple[Change, ...] = ()  # What a later run would plan if this one stopped halfway.
+    problems: tuple[str, ...] = ()  # No option permits these.
+    missing: Mapping[str, str] = field(
+        default_factory=dict
+    )  # Problems that an earlier task may solve: the argument of each.
+    unverified: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    claims: frozenset[str] = frozenset()  # What it takes that only one server can have.
+    outcome: Json | None = None  # The resource as it will be.
+    server: Server | None = None  # The one that the steps start from.
+    ends_locked: bool = False
+    optional_wait: str | None = None  # The argument that goes unverified if the last wait is skipped.
+    is_proved_by_steps: bool = False  # Its steps read their own outcome back, so no second plan need do that.
+    next_goal: Any = None  # If set, the steps lead to a state from which this is planned in turn.
+
+    @property
+    def action(self) -> Action:
+        return max((each.action for each in self.changes), key=ACTIONS.index, default="noop")
+
+    @property
+    def is_settled(self) -> bool:
+        return not (self.changes or self.problems or self.missing)
+
+    @property
+    def disrupts_running_server(self) -> bool:
+        running = self.server is not None and self.server.state in ("active", "paused")
+        return running and any(each.consent for each in self.changes)

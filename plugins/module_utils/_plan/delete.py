@@ -1,0 +1,63 @@
+"""Plan the end of a server, and of what goes with it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._state.catalog import VOLUME, Catalog
+from .._state.nics import leftovers
+from .._state.record import own_description
+from .._state.server import Server
+from .._state.wanted import WantedServer
+from .change import Plan, change
+from .draft import Draft
+from .protection import refuse_if_locked_by_others, refuse_if_protected
+from .steps import Delete, Sweep
+
+
+def plan_delete(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]) -> Plan:
+    draft = Draft(catalog, "server", servers[0].name if servers else wanted.key, wanted.key)
+    for server in servers:
+        _delete(draft, wanted, server)
+    project_id = servers[0].project_id if servers else catalog.project_id
+    ports, floating_ips = leftovers(catalog, own_description(project_id, wanted.key))
+    for field_name, idle in (("port", ports), ("floating_ip", floating_ips)):
+        for each in idle:
+            effect = "left over from the server"
+            draft.add(
+                change(
+                    field_name,
+                    str(each),
+                    None,
+                    "delete",
+                    each.id,
+                    effect=effect,
+                    erases=False,
+                    is_routine=True,
+                )
+            )
+    holds_own = any(each.is_own for server in servers for each in (*server.ports, *server.floating_ips))
+    if ports or floating_ips or holds_own:
+        draft.steps.append(("network", Sweep()))
+        return draft.finish(is_proved_by_steps=True)
+    return draft.finish(is_proved_by_steps=True, optional_wait="state")
+
+
+def _delete(draft: Draft, wanted: WantedServer, server: Server) -> None:
+    refuse_if_protected(draft, server, "delete")
+    refuse_if_locked_by_others(draft, server)
+    doomed = tuple(sorted(volume_id for volume_id, flag in server.volumes.items() if flag))
+    details = [
+        *(f"volume {volume_id} is detached and kept" for volume_id in server.volumes if volume_id not in doomed),
+        *(f"floating IP {each.name} is {'released' if each.is_own else 'set free'}" for each in server.floating_ips),
+    ]
+    effect = "its local disks are erased" if server.image_id else "the server is deleted"
+    draft.add(
+        change("instance", server.id, None, "delete", (server.id, doomed), effect=effect, details=tuple(details)),
+        Delete(server, wanted.conduct, doomed),
+    )
+    for volume_id in doomed:
+        volume = draft.catalog.get(VOLUME, volume_id) if draft.catalog.version("cinder") else None
+        effect = "the volume has delete_on_termination, so its data is erased"
+        details = [volume.name] if volume and volume.name else []
+        draft.add(change("volume", volume_id, None, "delete", volume_id, effect=effect, details=tuple(details)))

@@ -1,0 +1,84 @@
+"""Security groups, which belong to each port: the task's own, and those that others added."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from .._fields import is_unknown
+from .._state.describe import Plugged, group_names
+from .._state.resources import Port
+from .._state.wanted import Nic, Ref
+from .new_nic import group_ids
+from .server_draft import ServerDraft
+from .steps import EditPort
+
+
+def listed_groups(draft: ServerDraft, nic: Nic | None) -> tuple[str, ...] | None:
+    if nic and nic.groups is not None:
+        return group_ids(draft, nic.groups, "network")
+    top_level = draft.wanted.security_groups
+    return None if top_level is None else group_ids(draft, top_level, "security_groups")
+
+
+def groups_after(draft: ServerDraft, nic: Nic | None, port: Port) -> tuple[str, ...]:
+    listed = listed_groups(draft, nic)
+    if listed is None:
+        return port.groups
+    purge, server = draft.wanted.purge.get("security_groups"), draft.server
+
+    def goes(group: str) -> bool:
+        once_listed = server.recalls("security_groups", group) or server.recalls("nic_groups", (port.network_id, group))
+        return once_listed if purge is None else purge
+
+    return (*listed, *(group for group in port.groups if group not in listed and not goes(group)))
+
+
+def nic_group_facts(plugged: Iterable[tuple[str, Iterable[str]]]) -> list[object]:
+    return [(network_id, group) for network_id, groups in plugged for group in groups]
+
+
+def warn_of_unlisted(draft: ServerDraft, nic: Nic | None, port: Port) -> None:
+    listed = listed_groups(draft, nic)
+    unlisted = [group for group in port.groups if listed is not None and group not in listed]
+    if unlisted and "security_groups" not in draft.wanted.purge:
+        draft.warn(
+            f"it keeps the unlisted security group {', '.join(group_names(draft.catalog, unlisted))}; "
+            "set purge_security_groups to true to remove it, or to false to keep it quietly"
+        )
+
+
+def compare_security_groups(draft: ServerDraft, refs: tuple[Ref, ...]) -> None:
+    draft.note_listed("security_groups", group_ids(draft, refs, "security_groups"))
+    steps = []
+    before: set[str] = set()
+    after: set[str] = set()
+    plugged: list[Plugged] = []
+    attached = {port.id for port in draft.server.ports}
+    for nic, port in draft.plugged:
+        future = port
+        if port.port_security and port.id in attached and not (nic and nic.groups is not None):
+            future = replace(port, groups=groups_after(draft, None, port))
+            warn_of_unlisted(draft, None, future)
+            if set(future.groups) != set(port.groups):
+                steps.append(EditPort(port, {"security_groups": list(future.groups)}))
+                before.update(port.groups)
+                after.update(future.groups)
+        plugged.append((nic, future))
+    draft.plugged = plugged
+    if steps:
+        wanted = refs, draft.wanted.purge.get("security_groups")
+        draft.differs(
+            "security_groups",
+            group_names(draft.catalog, before),
+            shown_groups(draft, after, refs),
+            *steps,
+            wanted=wanted,
+        )
+
+
+def shown_groups(draft: ServerDraft, groups: Iterable[str], refs: Iterable[Ref]) -> list[str]:
+    """A group that an earlier task has yet to make goes by the name that this task gives it."""
+    known = [group for group in groups if not is_unknown(group)]
+    awaited = [ref.value for ref in refs if is_unknown(group_ids(draft, [ref], "security_groups")[0])]
+    return sorted({*group_names(draft.catalog, known), *awaited})

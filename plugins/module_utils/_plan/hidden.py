@@ -1,0 +1,81 @@
+"""Comparators of the fields that Nova will not show, and the facts that the record keeps of each."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._state.catalog import SERVER_GROUP
+from .._state.digest import Secret
+from .._state.wanted import Hints
+from .server_draft import HIDDEN, ServerDraft
+
+NEW_HIDDEN = "(hidden, changed)"
+
+
+def facts_of(value: object) -> list[object]:
+    return [value] if value else []
+
+
+def compare_secret(draft: ServerDraft, secret: Secret) -> None:
+    """The step comes later, because a rebuild sets the password too."""
+    name = secret.field_name
+    if not draft.agrees_with_record(name, draft.argument(name), facts_of(secret)):
+        before = draft.shown_record(name)
+        draft.differs(name, before, (NEW_HIDDEN if before else HIDDEN) if secret else None)
+
+
+def compare_rebuild_trigger(draft: ServerDraft, trigger: str) -> None:
+    if not draft.agrees_with_record("rebuild_trigger", "rebuild_trigger", [trigger]):
+        draft.differs("rebuild_trigger", draft.shown_record("rebuild_trigger") and "(another value)", trigger)
+
+
+def compare_hypervisor_hostname(draft: ServerDraft, hostname: str) -> None:
+    """The record comes first, so that an operator's migration replaces nothing."""
+    server = draft.server
+    if hostname == server.hypervisor:
+        return
+    is_shown_elsewhere = server.hypervisor and not server.recalls("hypervisor_hostname", hostname)
+    if is_shown_elsewhere or not draft.agrees_with_record("hypervisor_hostname", "hypervisor_hostname", [hostname]):
+        draft.differs("hypervisor_hostname", server.hypervisor or draft.shown_record("hypervisor_hostname"), hostname)
+
+
+def hint_facts(hints: Hints, group_id: str | None) -> list[object]:
+    if not hints:
+        return []
+    spellings = (hints.group and hints.group.value, group_id)
+    return [(group, _as_nova_shows(hints.others)) for group in spellings]
+
+
+def shown_hints(hints: Hints) -> dict[str, Any]:
+    return ({"group": hints.group.value} if hints.group else {}) | dict(hints.others)
+
+
+def compare_scheduler_hints(draft: ServerDraft, hints: Hints) -> None:
+    server = draft.server
+    recorded = server.record.get("scheduler_hints")
+    if recorded is not None and (
+        server.recalls("scheduler_hints", hint_facts(hints, None)[0]) if hints else not recorded.digests
+    ):
+        draft.unverified += ["scheduler_hints"] if recorded.assumed else []
+        return
+
+    group = draft.find(SERVER_GROUP, hints.group, "scheduler_hints") if hints.group else None
+    facts = hint_facts(hints, group and group.id)
+    if recorded is not None:
+        agrees = bool(facts) and server.recalls("scheduler_hints", facts[-1])
+    elif server.hints is not None:
+        agrees = _as_nova_shows(server.hints) == _as_nova_shows(
+            {**hints.others, **({"group": group.id} if group else {})}
+        )
+    else:
+        agrees = hints.group is None or (group is not None and server.id in group.members)
+        if agrees and hints.others:
+            draft.assume("scheduler_hints", "scheduler_hints", facts)
+    if not agrees:
+        before = server.hints if server.hints is not None else draft.shown_record("scheduler_hints")
+        draft.differs("scheduler_hints", before, shown_hints(hints))
+
+
+def _as_nova_shows(hints: Mapping[str, Any]) -> dict[str, list[str]]:
+    return {name: sorted(map(str, value if isinstance(value, list) else [value])) for name, value in hints.items()}

@@ -1,0 +1,120 @@
+"""Resolve an image, and tell whether a server has it. Catalogues move, and that is not drift."""
+
+from __future__ import annotations
+
+import re
+
+from .._fields import KNOWN_AFTER_APPLY
+from .._state.catalog import IMAGE
+from .._state.disks import root_volume
+from .._state.resources import Flavor, Image
+from .._state.wanted import Ref
+from .draft import Draft
+from .server_draft import ServerDraft
+
+_VERSION_OR_DATE = r"(?:[-_. ]v?[0-9]+(?:[-_.:T ][0-9]+)*Z?)?"
+
+
+def answers_to(request: Ref, image_id: str | None, name: str | None) -> bool:
+    if request.by == "family":
+        return re.fullmatch(re.escape(request.value) + _VERSION_OR_DATE, name or "") is not None
+    return request.names(image_id, name)
+
+
+def image_facts(request: Ref | None, image_id: str | None) -> list[object]:
+    return [_as_requested(request), ("image", image_id)] if request else []
+
+
+def _as_requested(request: Ref) -> object:
+    return "request", request.by, request.value
+
+
+def _newest_of_family(draft: Draft, family: Ref) -> Image | None:
+    members = [image for image in draft.catalog.search(IMAGE, status="active") if answers_to(family, None, image.name)]
+    return max(
+        members,
+        key=lambda image: (
+            image.created,
+            [int(number) for number in re.findall("[0-9]+", image.name)],
+            image.id,
+        ),
+        default=None,
+    )
+
+
+def resolve_image(draft: Draft, request: Ref, argument: str) -> Image:
+    """An image to boot from. After a problem, a stand-in that lets planning go on."""
+    if request.by == "family" and not request.is_unknown:
+        image = _newest_of_family(draft, request)
+        if image is None:
+            draft.refuse(f"{argument}: no active image is named {request}, alone or with a version or date")
+    else:
+        image = draft.find(IMAGE, request, argument)
+    if image and image.status != "active":
+        draft.refuse(f"{argument}: the image {image} is {image.status}, not active")
+    return image or Image(KNOWN_AFTER_APPLY, request.value)
+
+
+def check_image_fits(draft: Draft, image: Image, flavor: Flavor, root_size: int | None) -> None:
+    if flavor.id != KNOWN_AFTER_APPLY and image.min_ram > flavor.ram:
+        draft.refuse(f"the image {image.name} needs {image.min_ram} MB of RAM, and {flavor.name} has {flavor.ram}")
+    if root_size and image.min_disk > root_size:
+        draft.refuse(f"the image {image.name} needs a disk of {image.min_disk} GB, and the root has {root_size}")
+
+
+def current_image(draft: ServerDraft) -> tuple[str | None, str | None]:
+    """The id and the present name of what the server was made from, as far as they are known."""
+    root = root_volume(draft.catalog, draft.server)
+    image_id = draft.server.image_id or (root and root.image_id)
+    image = draft.catalog.get(IMAGE, image_id) if image_id else None
+    return image_id, image.name if image else root and root.image_name
+
+
+def compare_image(draft: ServerDraft, request: Ref) -> None:
+    server, argument = draft.server, draft.argument("image")
+    recorded = server.record.get("image")
+    root = root_volume(draft.catalog, server)
+    image_id = server.image_id or (root and root.image_id)
+    if request.by == "id" and request.value == image_id:
+        return
+    has_stayed = image_id is None or server.recalls("image", ("image", image_id))
+    if recorded and has_stayed and server.recalls("image", _as_requested(request)):
+        draft.unverified += [argument] if recorded.assumed else []
+        return
+
+    is_recorded = bool(recorded and recorded.digests)
+    name = current_image(draft)[1]
+    if answers_to(request, image_id, name) or (root and not is_recorded and answers_to(request, None, root.image_name)):
+        draft.note("image", image_facts(request, image_id))
+    elif not is_recorded and _cannot_tell(draft, request, image_id):
+        draft.assume("image", argument, image_facts(request, image_id))
+    else:
+        change_image(draft, resolve_image(draft, request, argument))
+
+
+def change_image(draft: ServerDraft, image: Image) -> None:
+    image_id, name = current_image(draft)
+    before, after = name or image_id, image.name or image.id
+    if before == after:
+        before, after = f"{name} ({image_id})", str(image)
+    draft.new_image = image
+    draft.differs("image", before, after, wanted=image.id)
+
+
+def _cannot_tell(draft: ServerDraft, request: Ref, image_id: str | None) -> bool:
+    """Whether the request may have meant the server's own image when the server was made."""
+    if image_id is None or request.by == "id" or request.is_unknown:
+        return image_id is None
+    own = draft.catalog.get(IMAGE, image_id)
+    if own is None:
+        return True
+    newest = _newest_of_family(draft, request) if request.by == "family" else None
+    namesakes = [newest] if newest else draft.catalog.search(IMAGE, name=request.value)
+    may_have_been_renamed = own.updated > draft.server.created[:19]
+    return may_have_been_renamed and all(draft.server.predates(image.created) for image in namesakes)
+
+
+def check_repeated_image(draft: ServerDraft, request: Ref) -> None:
+    """The root's own entry decides, so a top-level image that cannot be confirmed is only reported."""
+    if not answers_to(request, *current_image(draft)):
+        draft.unverified.append(draft.argument("repeated_image"))

@@ -1,0 +1,232 @@
+"""Resolve and check a network entry that has no port yet."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from .._fields import KNOWN_AFTER_APPLY, is_unknown
+from .._state.catalog import FLOATING_IP, NETWORK, PORT, SECURITY_GROUP, SUBNET
+from .._state.nics import has_addresses, wanted_pairs
+from .._state.resources import FloatingIp, Json, Network, Port, Subnet
+from .._state.server import Server
+from .._state.wanted import Nic, Ref
+from .draft import Draft
+from .steps import Floating, NewNic
+
+
+@dataclass(frozen=True)
+class Designed:
+    step: NewNic
+    port: Port  # As it will be.
+
+
+def shown_nic(nic: Nic) -> str:
+    parts = [
+        f"port {nic.port}" if nic.port else nic.network,
+        nic.subnet and f"subnet {nic.subnet}",
+        *nic.addresses,
+    ]
+    floating = nic.floating_ip or (nic.floating_ip_pool and f"from {nic.floating_ip_pool}")
+    return " ".join(str(part) for part in parts if part) + (f", floating IP {floating}" if floating else "")
+
+
+def group_ids(draft: Draft, refs: Sequence[Ref], argument: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(draft.find_id(SECURITY_GROUP, ref, argument) for ref in refs))
+
+
+def nic_facts(nics: Sequence[Nic], ports: Sequence[Port], existing: Collection[str]) -> list[object]:
+    """What lets a later run recognise these NICs, whose ports may have no id yet."""
+    facts: list[object] = []
+    counts: Counter[str] = Counter()
+    for nic, port in zip(nics, ports):
+        if nic.port or port.id in existing:
+            facts.append(("port", port.id))
+        elif nic.addresses:
+            facts.append(("address", port.network_id, nic.addresses[0]))
+        else:
+            facts.append(("nic", port.network_id, counts[port.network_id]))
+            counts[port.network_id] += 1
+        if nic.network and nic.network.by == "name":
+            facts.append(("name", nic.network.value, port.network_id))
+    return facts
+
+
+def design_nic(
+    draft: Draft, nic: Nic, groups: tuple[str, ...] | None, holders: Sequence[Server], spare: list[Port]
+) -> Designed:
+    """A port for Neutron to make, or to edit if it is the user's or one of `spare`, which it is taken from."""
+    floating = design_floating(draft, nic, holders)
+    port = _users_port(draft, nic, nic.port, holders) if nic.port else None
+    if port is None:
+        network = _network(draft, nic)
+        reusable = (
+            each for each in spare if each.network_id == network.id and each.vnic_type == (nic.vnic_type or "normal")
+        )
+        port = next((each for each in reusable if has_addresses(draft.catalog, nic, each)), None)
+        if port is None:
+            return _new_port(draft, nic, network, groups, floating, [*holders], spare)
+        spare.remove(port)
+    edits = port_edits(draft, nic, port, holders)
+    future = edited_port(nic, port)
+    if groups is not None and future.port_security and set(groups) != set(port.groups):
+        edits["security_groups"] = list(groups)
+        future = replace(future, groups=groups)
+    if nic.vnic_type not in (None, port.vnic_type):
+        edits["binding:vnic_type"] = nic.vnic_type
+    step = NewNic(port.network_id, port.id, edits, tag=nic.tag, floating=floating)
+    return Designed(step, with_floating(future, floating))
+
+
+def _new_port(
+    draft: Draft,
+    nic: Nic,
+    network: Network,
+    groups: tuple[str, ...] | None,
+    floating: Floating | None,
+    holders: Sequence[Server],
+    spare: Sequence[Port],
+) -> Designed:
+    is_secured = network.port_security if nic.port_security is None else nic.port_security
+    _check_security(draft, nic, is_secured)
+    attributes = {
+        "fixed_ips": fixed_ips(draft, nic, network.id, holders, spare) or None,
+        "security_groups": list(groups) if groups is not None and is_secured else None,
+        "port_security_enabled": None if is_secured == network.port_security else is_secured,
+        "allowed_address_pairs": _pairs(nic) or None,
+        "binding:vnic_type": None if nic.vnic_type == "normal" else nic.vnic_type,
+    }
+    port = Port(
+        KNOWN_AFTER_APPLY,
+        "",
+        network_id=network.id,
+        mac=KNOWN_AFTER_APPLY,
+        addresses={KNOWN_AFTER_APPLY: KNOWN_AFTER_APPLY},
+        groups=(groups or ()) if is_secured else (),
+        port_security=is_secured,
+    )
+    given = {name: value for name, value in attributes.items() if value is not None}
+    return Designed(NewNic(network.id, None, given, tag=nic.tag, floating=floating), with_floating(port, floating))
+
+
+def _users_port(draft: Draft, nic: Nic, ref: Ref, holders: Sequence[Server]) -> Port:
+    port = draft.find(PORT, ref, "network")
+    if port is None:
+        return Port(KNOWN_AFTER_APPLY, ref.value, network_id=KNOWN_AFTER_APPLY, mac=KNOWN_AFTER_APPLY)
+    draft.claims.add(f"the port {port}")
+    if port.device_id and port.device_id not in [server.id for server in holders]:
+        draft.refuse(f"network: the port {port} is in use by {port.device_id}")
+    return port
+
+
+def _network(draft: Draft, nic: Nic) -> Network:
+    network = draft.find(NETWORK, nic.network, "network") if nic.network else None
+    if nic.subnet and not nic.network:
+        subnet = draft.find(SUBNET, nic.subnet, "network")
+        network = subnet and draft.catalog.get(NETWORK, subnet.network_id)
+    return network or Network(KNOWN_AFTER_APPLY, KNOWN_AFTER_APPLY)
+
+
+def _pairs(nic: Nic) -> list[Json]:
+    return [{"ip_address": ip} | ({"mac_address": mac} if mac else {}) for ip, mac in nic.address_pairs or ()]
+
+
+def _check_security(draft: Draft, nic: Nic, is_secured: bool) -> None:
+    if not is_secured and (nic.groups or nic.address_pairs):
+        draft.refuse(f"network: {shown_nic(nic)} has no port security, so it takes no groups or address pairs")
+
+
+def fixed_ips(
+    draft: Draft, nic: Nic, network_id: str, holders: Sequence[Server], spare: Sequence[Port] = ()
+) -> list[Json]:
+    """Neutron's form of the entry's subnet and addresses, which must be free or held by `holders`."""
+    if is_unknown(network_id) or not (nic.addresses or nic.subnet):
+        return []
+    subnets = draft.catalog.search(SUBNET, network_id=network_id)
+    ours = {port.id for port in (*spare, *(port for server in holders for port in server.ports))}
+    requests = []
+    for address in nic.addresses:
+        if is_unknown(address):
+            draft.missing[f"network: {address} is not an address"] = "network"
+            continue
+        subnet = next((each for each in subnets if each.holds(address)), None)
+        users = draft.catalog.search(PORT, network_id=network_id, fixed_ips=f"ip_address={address}")
+        if subnet is None:
+            draft.missing[f"network: {address} is in no subnet of {nic.network or network_id}"] = "network"
+        elif any(port.id not in ours for port in users):
+            draft.refuse(f"network: {address} is in use by the port {users[0]}")
+        elif subnet.automatic and not any(port.device_id == "" or port.id in ours for port in users):
+            draft.refuse(f"network: {address} cannot be chosen, because its subnet derives addresses from the MAC")
+        draft.claims.add(f"the address {address} on network {network_id}")
+        requests.append({"ip_address": address} | ({"subnet_id": subnet.id} if subnet else {}))
+    chosen = _chosen_subnet(draft, nic.subnet, subnets) if nic.subnet else None
+    if chosen and not any(request.get("subnet_id") == chosen.id for request in requests):
+        if any((":" in address) == (":" in chosen.cidr) for address in nic.addresses):
+            draft.refuse(f"network: the subnet {chosen.name or chosen.id} does not hold {' or '.join(nic.addresses)}")
+        requests.append({"subnet_id": chosen.id})
+    return requests
+
+
+def _chosen_subnet(draft: Draft, ref: Ref, subnets: Sequence[Subnet]) -> Subnet | None:
+    found = [subnet for subnet in subnets if ref.names(subnet.id, subnet.name)]
+    if len(found) == 1:
+        return found[0]
+    elsewhere = draft.find(SUBNET, ref, "network")
+    if elsewhere and not found:
+        draft.refuse(f"network: the subnet {elsewhere} is on another network")
+    return None
+
+
+def port_edits(draft: Draft, nic: Nic, port: Port, holders: Sequence[Server]) -> Json:
+    """What Neutron must change on an existing port, its security groups aside."""
+    edits: Json = {}
+    future = edited_port(nic, port)
+    _check_security(draft, nic, future.port_security)
+    if future.port_security != port.port_security:
+        edits["port_security_enabled"] = future.port_security
+        edits |= {} if future.port_security else {"security_groups": []}
+    if future.address_pairs != port.address_pairs:
+        edits["allowed_address_pairs"] = _pairs(nic)
+    if not is_unknown(port.id) and not has_addresses(draft.catalog, nic, port):
+        requests = fixed_ips(draft, nic, port.network_id, holders, [port])
+        subnets = {subnet.id: subnet for subnet in draft.catalog.search(SUBNET, network_id=port.network_id)}
+        families = {":" in subnets[request["subnet_id"]].cidr for request in requests if "subnet_id" in request}
+        kept = [(ip, subnet_id) for ip, subnet_id in port.addresses.items() if (":" in ip) not in families]
+        edits["fixed_ips"] = [
+            *requests,
+            *({"ip_address": ip, "subnet_id": subnet_id} for ip, subnet_id in kept),
+        ]
+    return edits
+
+
+def edited_port(nic: Nic, port: Port) -> Port:
+    if nic.port_security is False:
+        return replace(port, port_security=False, groups=(), address_pairs=frozenset())
+    return replace(port, port_security=nic.port_security or port.port_security, address_pairs=wanted_pairs(nic, port))
+
+
+def design_floating(draft: Draft, nic: Nic, holders: Sequence[Server]) -> Floating | None:
+    if nic.floating_ip_pool:
+        pool = draft.find(NETWORK, nic.floating_ip_pool, "network")
+        if pool and not pool.external:
+            draft.refuse(f"network: floating_ip_pool {pool} is not an external network")
+        return Floating(pool_id=pool.id if pool else KNOWN_AFTER_APPLY)
+    if nic.floating_ip is None:
+        return None
+    found = draft.find(FLOATING_IP, Ref(nic.floating_ip, "name"), "network")
+    if found is None:
+        return Floating(FloatingIp(KNOWN_AFTER_APPLY, nic.floating_ip))
+    draft.claims.add(f"the floating IP {found.name}")
+    if found.port_id and found.port_id not in [port.id for server in holders for port in server.ports]:
+        port = draft.catalog.get(PORT, found.port_id)
+        if not (port and nic.port and nic.port.names(port.id, port.name)):
+            holder = f"the server {port.device_id}" if port and port.device_id else f"the port {found.port_id}"
+            draft.refuse(f"network: the floating IP {found.name} is in use by {holder}, and is never taken away")
+    return Floating(found)
+
+
+def with_floating(port: Port, floating: Floating | None) -> Port:
+    if floating is None:
+        return port
+    return replace(port, floating_ips=(floating.existing or FloatingIp(KNOWN_AFTER_APPLY, KNOWN_AFTER_APPLY),))

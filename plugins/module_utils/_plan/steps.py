@@ -1,0 +1,213 @@
+"""The steps of a plan. They are data: the applier knows how to take each."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from .._state.digest import Secret
+from .._state.resources import Flavor, FloatingIp, Json, Port, Version
+from .._state.server import EDITABLE, SHELVED, Server
+from .._state.wanted import Conduct, Nic
+
+_POWERED = frozenset({"active", "stopped"})
+_PLUGGABLE = _POWERED | {"paused"}
+_ATTACHABLE = _PLUGGABLE | SHELVED | {"resized"}
+
+
+class Step:
+    states: ClassVar[frozenset[str] | None] = None  # The server states that allow it, if not all.
+    is_blocked_by_lock: ClassVar[bool] = False
+
+
+class _Lockable(Step):
+    is_blocked_by_lock = True
+
+
+@dataclass(frozen=True)
+class EditServer(Step):
+    attributes: Mapping[str, str | None]
+
+
+@dataclass(frozen=True)
+class WriteTags(Step):
+    states = EDITABLE
+    record: tuple[str, ...]
+    add: tuple[str, ...] = ()
+    remove: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class WriteMetadata(_Lockable):
+    states = EDITABLE
+    values: Mapping[str, str]
+    remove: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SetPassword(_Lockable):
+    states = frozenset({"active"})
+    password: Secret
+
+
+@dataclass(frozen=True)
+class ChangePower(_Lockable):
+    verb: str
+    ends_in: str
+
+
+@dataclass(frozen=True)
+class ConfirmResize(_Lockable):
+    pass
+
+
+@dataclass(frozen=True)
+class Resize(_Lockable):
+    states = _POWERED
+    flavor: Flavor
+
+
+@dataclass(frozen=True)
+class Rebuild(_Lockable):
+    states = _POWERED
+    request: Json = field(repr=False)
+    version: Version
+
+
+@dataclass(frozen=True)
+class Floating:
+    """An address that the project has, or else the pool to take one from."""
+
+    existing: FloatingIp | None = None
+    pool_id: str | None = None
+
+
+@dataclass(frozen=True)
+class NewNic:
+    network_id: str
+    port_id: str | None = None  # A user's port, or a leftover one of ours.
+    attributes: Json = field(default_factory=dict)  # For Neutron: edits to that port, or the port to make.
+    is_made_by_nova: bool = False
+    address: str | None = None  # The one that Nova is asked for.
+    tag: str | None = None
+    floating: Floating | None = None
+
+
+@dataclass(frozen=True)
+class Plug(_Lockable):
+    states = _PLUGGABLE
+    nic: NewNic
+
+
+@dataclass(frozen=True)
+class Unplug(_Lockable):
+    states = _PLUGGABLE
+    port: Port
+
+
+@dataclass(frozen=True)
+class EditPort(Step):
+    port: Port
+    attributes: Json
+
+
+@dataclass(frozen=True)
+class SetFloatingIp(Step):
+    port: Port
+    floating: Floating
+
+
+@dataclass(frozen=True)
+class HandOver(Step):
+    """Move floating IPs to the ports that these entries describe on the surviving server."""
+
+    nics: tuple[Nic, ...]
+    floating_ips: tuple[tuple[FloatingIp, ...], ...]
+
+
+@dataclass(frozen=True)
+class Sweep(Step):
+    """Delete what was made for this server and is held by none."""
+
+    is_before_plugging: bool = False  # Floating IPs, and the ports in `keep`, are about to be used.
+    keep: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class MakeVolume(Step):
+    attributes: Json
+
+
+@dataclass(frozen=True)
+class AwaitVolume(Step):
+    volume_id: str
+
+
+@dataclass(frozen=True)
+class EditVolume(Step):
+    volume_id: str
+    attributes: Json
+    metadata: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class GrowVolume(Step):
+    states = EDITABLE
+    volume_id: str
+    size: int
+
+
+@dataclass(frozen=True)
+class SetReadOnly(Step):
+    volume_id: str
+    read_only: bool
+
+
+@dataclass(frozen=True)
+class DeleteVolume(Step):
+    volume_id: str
+
+
+@dataclass(frozen=True)
+class Attach(_Lockable):
+    states = _ATTACHABLE
+    volume_id: str | None  # None for a volume that an earlier step makes.
+    volume_name: str = ""
+    device: str | None = None
+    tag: str | None = None
+    delete_on_termination: bool = False
+    asks_cinder: bool = True
+
+
+@dataclass(frozen=True)
+class Detach(_Lockable):
+    states = _ATTACHABLE
+    volume_id: str
+    asks_cinder: bool = True
+
+
+@dataclass(frozen=True)
+class FlagVolume(Step):
+    server_id: str
+    volume_id: str
+    delete_on_termination: bool
+
+
+@dataclass(frozen=True)
+class Boot(Step):
+    request: Json = field(repr=False)  # A disk's volume_name stands for the id of that volume.
+    version: Version
+    nics: tuple[NewNic, ...]
+    predecessor_id: str | None = None  # The one namesake that is expected.
+    is_discarded_on_failure: bool = False
+
+
+@dataclass(frozen=True)
+class Delete(Step):
+    server: Server
+    conduct: Conduct
+    doomed: tuple[str, ...] = ()  # Volumes that go with it.
+    discarded: tuple[str, ...] = ()  # Volumes made for a server that never ran, which must not outlive it.
+    freed: tuple[str, ...] = ()  # Volumes that must be free afterwards, even if it is only soft-deleted.
+    must_vanish: bool = False  # Its successor needs what it holds.

@@ -1,0 +1,147 @@
+"""Compare one server with the task, field by field, and order the steps that keep it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, Callable
+
+from .._fields import ALLOW_REPLACE, FIELDS
+from .._state.catalog import Catalog
+from .._state.describe import describe_server
+from .._state.server import LOCK_REASON, POWER_STATE_OF, Server
+from .._state.wanted import WantedServer
+from . import disks, flavor, groups, hidden, image, nics, readable
+from .bookkeeping import keep_record
+from .change import Plan, change
+from .protection import compare_protection, refuse_if_locked_by_others
+from .rebuild import obstacle_to_rebuild, plan_rebuild
+from .replace import plan_replace
+from .route import Route, route_through_confirmation
+from .server_draft import ServerDraft, rebuilds_since_mark
+from .steps import ChangePower, SetPassword, Step, Sweep
+
+# deletion_protection is missing, because its lock is restored even while the task omits it.
+COMPARATORS: dict[str, Callable[[ServerDraft, Any], None]] = {
+    "name": readable.compare_name,
+    "description": readable.compare_description,
+    "metadata": readable.compare_metadata,
+    "tags": readable.compare_tags,
+    "admin_pass": hidden.compare_secret,
+    "power_state": readable.compare_power_state,
+    "network": nics.compare_network,
+    "security_groups": groups.compare_security_groups,
+    "block_device": disks.compare_block_device,
+    "flavor": flavor.compare_flavor,
+    "image": image.compare_image,
+    "user_data": hidden.compare_secret,
+    "personality": hidden.compare_secret,
+    "key_pair": readable.compare_key_pair,
+    "rebuild_trigger": hidden.compare_rebuild_trigger,
+    "availability_zone": readable.compare_availability_zone,
+    "hypervisor_hostname": hidden.compare_hypervisor_hostname,
+    "config_drive": readable.compare_config_drive,
+    "scheduler_hints": hidden.compare_scheduler_hints,
+    "network_mode": readable.compare_network_mode,
+}
+
+
+def plan_existing(catalog: Catalog, wanted: WantedServer, server: Server, twin: Server | None = None) -> Plan:
+    draft = ServerDraft(catalog, disks.with_root_settled(catalog, wanted, server), server, twin)
+    if server.state == "error" and not server.has_booted:
+        effect = f"its build failed ({_fault(server)}), so it is deleted and built again"
+        draft.add(change("status", "ERROR", "ACTIVE", "replace", None, effect=effect, consent=ALLOW_REPLACE))
+        return plan_replace(draft, None)
+
+    retries_rebuild = server.state == "error" and _own_rebuild_failed(draft)
+    _choose_route(draft, retries_rebuild)
+    draft.plugged = nics.as_plugged(draft)
+    for name in FIELDS:
+        if name in COMPARATORS and draft.manages(name):
+            COMPARATORS[name](draft, getattr(draft.wanted, name))
+    if wanted.repeated_image and "image" not in wanted.ignored:
+        image.check_repeated_image(draft, wanted.repeated_image)
+    is_protected = compare_protection(draft)
+
+    if retries_rebuild:
+        effect = f"its last rebuild failed ({_fault(server)}), and another erases the root disk"
+        draft.add(change("status", "ERROR", "ACTIVE", "rebuild", None, effect=effect, is_routine=True))
+    actions = {each.action for each in draft.changes}
+    obstacle = obstacle_to_rebuild(draft) if "rebuild" in actions else None
+    if "replace" in actions or obstacle:
+        return plan_replace(draft, obstacle)
+    if server.state == "error" and not retries_rebuild:
+        draft.refuse(
+            f"it is in ERROR ({_fault(server)}); it has run before, so only a change that needs it replaces it"
+        )
+        return draft.finish()
+
+    if retries_rebuild:
+        draft.route = replace(draft.route, hops=(plan_rebuild(draft), *draft.route.hops[1:]))
+    elif "rebuild" in actions:
+        cause = next(each.field for each in draft.changes if each.action == "rebuild")
+        draft.steps.append((cause, plan_rebuild(draft)))
+    elif wanted.admin_pass and draft.changed("admin_pass"):
+        draft.steps.append(("admin_pass", SetPassword(wanted.admin_pass)))
+        draft.entries["admin_pass"] = draft.entry("admin_pass", [wanted.admin_pass])
+    return _in_place(draft, is_protected)
+
+
+def _fault(server: Server) -> str:
+    return server.fault.rstrip(". ") or "Nova gives no reason"
+
+
+def _own_rebuild_failed(draft: ServerDraft) -> bool:
+    if draft.server.record.rebuild_after is None:
+        return False
+    return rebuilds_since_mark(draft.catalog, draft.server)[:1] == [False]
+
+
+def _choose_route(draft: ServerDraft, retries_rebuild: bool) -> None:
+    server, wanted = draft.server, draft.wanted
+    power_state = wanted.power_state if draft.manages("power_state") else None
+    if retries_rebuild:
+        draft.route = Route(("error",)).then(Step(), "active").towards(power_state)  # The rebuild is not known yet.
+        draft.becomes(state="active", status="ACTIVE")
+    elif server.state == "resized" and wanted.flavor and draft.manages("flavor"):
+        if flavor.has_flavor(draft.catalog, server, wanted.flavor):
+            draft.route = route_through_confirmation(server, power_state)
+
+
+def _in_place(draft: ServerDraft, is_protected: bool) -> Plan:
+    server, route, stored = draft.server, draft.route, draft.stored_record
+    writes = keep_record(draft, is_protected)
+    placed: list[tuple[int, Step]] = []
+    if writes.before:
+        placed.append((route.places(writes.before)[0], writes.before))
+    for field_name, step in draft.steps:
+        if _can_take(draft, field_name, step):
+            placed.append((route.best_place(step), step))
+    last = max((place for place, step in placed), default=0)
+    if draft.changes and (draft.leaves_leftovers or stored.unfinished or stored.replaces):
+        placed.append((last, Sweep()))
+    if writes.after and _can_take(draft, "tags", writes.after):
+        placed.append((route.places(writes.after)[-1], writes.after))
+    steps = route.interleave(placed)
+
+    if draft.changes:
+        refuse_if_locked_by_others(draft, server)
+    draft.becomes(locked=is_protected, lock_reason=LOCK_REASON, record=replace(server.record, protected=is_protected))
+    is_gentle = not any(each.consent or each.action != "update" for each in draft.changes)
+    ends_with_power = bool(steps) and isinstance(steps[-1], ChangePower)
+    return draft.finish(
+        steps=steps,
+        server=server,
+        ends_locked=is_protected,
+        outcome=describe_server(draft.catalog, draft.future, draft.wanted, draft.plugged),
+        optional_wait="power_state" if ends_with_power and is_gentle else None,
+    )
+
+
+def _can_take(draft: ServerDraft, field_name: str, step: Step) -> bool:
+    """A server is never started merely to edit it."""
+    if draft.route.places(step):
+        return True
+    states = [state for state in ("active", "stopped", "paused") if state in (step.states or ())]
+    needed = " or ".join(POWER_STATE_OF[state] for state in states)
+    draft.refuse(f"{field_name} cannot change while the server is {draft.server.status}: it needs power_state {needed}")
+    return False

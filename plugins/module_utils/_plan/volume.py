@@ -1,0 +1,201 @@
+"""Plan a volume. A server's named volumes are made, checked and grown by the same functions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from .._arguments.values import is_uuid
+from .._fields import KNOWN_AFTER_APPLY
+from .._state.catalog import IMAGE, SNAPSHOT, VOLUME, VOLUME_TYPE, VOLUME_ZONE, Catalog
+from .._state.describe import describe_volume
+from .._state.nics import refers_to
+from .._state.resources import Volume
+from .._state.wanted import Ref, WantedVolume
+from .change import Plan, change
+from .draft import Draft, ambiguity
+from .image import resolve_image
+from .steps import DeleteVolume, EditVolume, GrowVolume, MakeVolume, SetReadOnly
+
+GROWS_ATTACHED = (3, 42)
+
+
+def find_volumes(catalog: Catalog, wanted: WantedVolume) -> Sequence[Volume]:
+    return Draft(catalog, "volume", wanted.key).candidates(VOLUME, Ref(wanted.key, "id" if wanted.id else "name"))
+
+
+def plan_volume(catalog: Catalog, wanted: WantedVolume, found: Sequence[Volume]) -> Plan:
+    draft = Draft(catalog, "volume", wanted.name or wanted.key, wanted.key)
+    if len(found) > 1:
+        draft.refuse(ambiguity("volume", wanted.name, found))
+        return draft.finish()
+    if not wanted.present:
+        if found:
+            _delete(draft, found[0])
+        return draft.finish(is_proved_by_steps=True, optional_wait="state")
+    if found:
+        return draft.finish(outcome=describe_volume(catalog, _update(draft, wanted, found[0])))
+    if wanted.id:
+        draft.missing[f"id: there is no volume {wanted.id}"] = "id"
+        return draft.finish()
+    step, future = design_volume(draft, wanted)
+    outcome = describe_volume(catalog, future)
+    shown = {name: value for name, value in outcome.items() if value and name not in ("id", "name", "status", "region")}
+    draft.add(change("volume", None, shown, "create", (wanted, future.image_id)), step)
+    if wanted.read_only:
+        draft.sequels.append(change("read_only", False, True, "update", True))
+        return draft.finish(outcome=outcome, next_goal=wanted)
+    return draft.finish(outcome=outcome, optional_wait="state")
+
+
+def design_volume(draft: Draft, wanted: WantedVolume, argument: str | None = None) -> tuple[MakeVolume, Volume]:
+    """The step that makes a volume, and the volume as it will be. Problems are blamed on `argument` if given."""
+    future = Volume(
+        KNOWN_AFTER_APPLY,
+        wanted.name or "",
+        description=wanted.description or "",
+        metadata=wanted.metadata or {},
+        zone=wanted.zone,
+        read_only=bool(wanted.read_only),
+    )
+    smallest = 0
+    if wanted.source and wanted.source_type == "image":
+        image = resolve_image(draft, wanted.source, argument or f"image_{wanted.source.by}")
+        future, smallest = (
+            replace(future, image_id=image.id, image_name=image.name, bootable=True),
+            image.min_disk,
+        )
+    elif wanted.source and wanted.source_type == "snapshot":
+        snapshot = draft.find(SNAPSHOT, wanted.source, argument or "snapshot_id")
+        future = replace(future, snapshot_id=snapshot.id if snapshot else KNOWN_AFTER_APPLY)
+        smallest = snapshot.size if snapshot else 0
+    elif wanted.source:
+        original = draft.find(VOLUME, wanted.source, argument or "source_vol_id")
+        future = replace(future, source_volume_id=original.id if original else KNOWN_AFTER_APPLY)
+        smallest = original.size if original else 0
+    if wanted.size is None and wanted.source_type in ("blank", "image"):
+        draft.refuse("size is needed to create a volume, unless it is a copy of a snapshot or a volume")
+    elif wanted.size and wanted.size < smallest:
+        draft.refuse(
+            f"{argument or 'size'}: the {wanted.source_type} {wanted.source} needs {smallest} GB, not {wanted.size}"
+        )
+    volume_type = draft.find(VOLUME_TYPE, wanted.volume_type, argument or "volume_type") if wanted.volume_type else None
+    if wanted.zone:
+        draft.find(VOLUME_ZONE, Ref(wanted.zone, "name"), argument or "availability_zone")
+    future = replace(future, size=wanted.size or smallest, volume_type=volume_type and volume_type.name)
+    attributes = {
+        "name": wanted.name,
+        "size": future.size,
+        "description": wanted.description,
+        "metadata": wanted.metadata,
+        "volume_type": volume_type and volume_type.id,
+        "availability_zone": wanted.zone,
+        "imageRef": future.image_id,
+        "snapshot_id": future.snapshot_id,
+        "source_volid": future.source_volume_id,
+    }
+    return MakeVolume({name: value for name, value in attributes.items() if value}), future
+
+
+def has_type(catalog: Catalog, volume: Volume, ref: Ref) -> bool:
+    """Cinder shows the type's name, or its id to an admin."""
+    return ref.value == volume.volume_type or any(
+        ref.names(each.id, each.name) and volume.volume_type in (each.id, each.name)
+        for each in catalog.search(VOLUME_TYPE)
+    )
+
+
+def fixed_differences(draft: Draft, wanted: WantedVolume, volume: Volume) -> Iterator[tuple[str, object, object]]:
+    """What differs that only a new volume could have."""
+    if wanted.volume_type and not has_type(draft.catalog, volume, wanted.volume_type):
+        yield "volume_type", volume.volume_type, wanted.volume_type.value
+    if wanted.zone not in (None, volume.zone):
+        yield "availability_zone", volume.zone, wanted.zone
+    source = wanted.source
+    if source and wanted.source_type == "image":
+        by_name_now = volume.image_id and refers_to(draft.catalog, IMAGE, source, volume.image_id)
+        if not (source.names(volume.image_id, volume.image_name) or by_name_now):
+            yield "image", volume.image_name or volume.image_id, source.value
+    elif source:
+        argument, origin = ("snapshot_id", volume.snapshot_id)
+        if wanted.source_type == "volume":
+            argument, origin = "source_vol_id", volume.source_volume_id
+        if origin is None or (origin != source.value and not _may_have_been(draft, wanted, source, origin)):
+            yield argument, origin, source.value
+
+
+def _may_have_been(draft: Draft, wanted: WantedVolume, source: Ref, origin: str) -> bool:
+    """A source given by name may have been deleted since, and that is no difference."""
+    now = draft.catalog.get(SNAPSHOT, origin) if wanted.source_type == "snapshot" else draft.catalog.get(VOLUME, origin)
+    return now.name == source.value if now else not is_uuid(source.value)
+
+
+def grow_volume(draft: Draft, volume: Volume, size: int, argument: str) -> GrowVolume:
+    if volume.devices:
+        draft.require("cinder", GROWS_ATTACHED, f"{argument}: growing an attached volume")
+    return GrowVolume(volume.id, size)
+
+
+def check_healthy(draft: Draft, volume: Volume) -> None:
+    if volume.status.startswith("error"):
+        draft.refuse(f"the volume {volume} has the status {volume.status}: repair or delete it")
+
+
+def _update(draft: Draft, wanted: WantedVolume, volume: Volume) -> Volume:
+    check_healthy(draft, volume)
+    future = volume
+    differences = list(fixed_differences(draft, wanted, volume))
+    if wanted.size and wanted.size < volume.size:
+        differences.append(("size", volume.size, wanted.size))
+    for name, before, after in differences:
+        draft.add(
+            change(
+                name,
+                before,
+                after,
+                "replace",
+                after,
+                effect="only a new volume could have that",
+                consent=None,
+            )
+        )
+        draft.refuse(
+            f"{name} would change from {before} to {after}, and a volume is never replaced, as its data would be lost"
+        )
+
+    for name, before, after in (
+        ("name", volume.name, wanted.name),
+        ("description", volume.description, wanted.description),
+    ):
+        if after not in (None, before):
+            draft.add(change(name, before, after, "update", after), EditVolume(volume.id, {name: after}, {}))
+    edited = {key: value for key, value in (wanted.metadata or {}).items() if volume.metadata.get(key) != value}
+    if edited:
+        replaced = {key: volume.metadata[key] for key in edited if key in volume.metadata}
+        draft.add(change("metadata", replaced, edited, "update", wanted.metadata), EditVolume(volume.id, {}, edited))
+    if wanted.size and wanted.size > volume.size:
+        if volume.status not in ("available", "in-use"):
+            draft.refuse(f"size cannot change while the volume is {volume.status}, as that of a shelved server is")
+        step = grow_volume(draft, volume, wanted.size, "size")
+        draft.add(change("size", volume.size, wanted.size, "update", wanted.size, effect="grown in place"), step)
+        future = replace(future, size=wanted.size)
+    if wanted.read_only is not None and wanted.read_only != volume.read_only:
+        if volume.status != "available":
+            draft.missing[f"read_only cannot change while the volume is {volume.status}: detach it first"] = "read_only"
+        flag = SetReadOnly(volume.id, wanted.read_only)
+        draft.add(change("read_only", volume.read_only, wanted.read_only, "update", wanted.read_only), flag)
+        future = replace(future, read_only=wanted.read_only)
+    description = volume.description if wanted.description is None else wanted.description
+    return replace(
+        future,
+        name=wanted.name or volume.name,
+        description=description,
+        metadata={**volume.metadata, **edited},
+    )
+
+
+def _delete(draft: Draft, volume: Volume) -> None:
+    if volume.devices or volume.status in ("in-use", "reserved"):
+        holders = ", ".join(draft.catalog.holders(volume.id)) or "a server"
+        draft.missing[f"the volume is attached to {holders}: detach it first"] = "state"
+    draft.add(change("volume", str(volume), None, "delete", volume.id), DeleteVolume(volume.id))

@@ -1,0 +1,130 @@
+"""Which of a server's volumes each block_device entry describes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from .catalog import SNAPSHOT, VOLUME, Catalog
+from .matching import match
+from .nics import refers_to
+from .resources import Volume
+from .server import Server
+from .wanted import Disk, Ref
+
+
+def first_device(devices: Mapping[str, str | None]) -> str | None:
+    """The id of the volume that holds the first disk's place. Nova does not mark the root."""
+    first = [volume_id for volume_id, device in devices.items() if (device or "").endswith("da")]
+    return max(first, key=lambda volume_id: devices[volume_id] or "", default=None)  # vda beats sda and hda.
+
+
+def attached_volumes(catalog: Catalog, server: Server) -> list[Volume]:
+    """In the order of their devices."""
+    volumes = [volume for volume_id in server.volumes if (volume := catalog.get(VOLUME, volume_id))]
+    devices = volume_devices(catalog, server, volumes)
+    return sorted(volumes, key=lambda volume: (len(devices[volume.id]), devices[volume.id], volume.id))
+
+
+def volume_devices(catalog: Catalog, server: Server, volumes: Sequence[Volume]) -> dict[str, str]:
+    """Cinder is read in bulk, but forgets the devices of a shelved server."""
+    if all(server.id in volume.devices for volume in volumes):
+        return {volume.id: volume.devices[server.id] for volume in volumes}
+    attachments = catalog.attachments(server.id)
+    return {volume.id: (attachments[volume.id].device or "") if volume.id in attachments else "" for volume in volumes}
+
+
+def root_volume(catalog: Catalog, server: Server) -> Volume | None:
+    if server.image_id:
+        return None
+    bootable = [volume for volume in attached_volumes(catalog, server) if volume.bootable]
+    if len(bootable) <= 1:
+        return next(iter(bootable), None)
+    root_id = first_device(volume_devices(catalog, server, bootable))
+    return next((volume for volume in bootable if volume.id == root_id), bootable[0])
+
+
+def identity(disk: Disk) -> Ref | None:
+    """What an existing or named volume is found by."""
+    if disk.volume_name:
+        return Ref(disk.volume_name, "name")
+    return disk.source if disk.source_type == "volume" else None
+
+
+def origin_facts(disks: Sequence[Disk]) -> list[tuple[object, ...] | None]:
+    """For each entry that Nova makes a volume for, what the record keeps of its source."""
+    counts: Counter[tuple[object, ...]] = Counter()
+    facts: list[tuple[object, ...] | None] = []
+    for disk in disks:
+        # The root's image has an entry of its own.
+        source = None if disk.source is None or (disk.is_root and disk.source_type == "image") else disk.source.value
+        origin = ("root" if disk.is_root else "data", disk.source_type, source)
+        facts.append((*origin, counts[origin]) if disk.is_made_at_boot else None)
+        counts[origin] += disk.is_made_at_boot
+    return facts
+
+
+def was_made_at_boot(volume: Volume, server: Server) -> bool:
+    if server.recalls("made_volumes", volume.id) or volume.name == f"{server.id}-blank-vol":
+        return True
+    return not volume.name and _source_type(volume) != "blank" and server.predates(volume.created)
+
+
+def has_source(catalog: Catalog, disk: Disk, volume: Volume) -> bool:
+    if disk.source_type != _source_type(volume) or disk.source is None:
+        return disk.source_type == _source_type(volume)
+    if disk.source_type == "image":
+        return disk.source.names(volume.image_id, volume.image_name)
+    return refers_to(catalog, SNAPSHOT, disk.source, volume.snapshot_id or "")
+
+
+def match_disks(catalog: Catalog, disks: Sequence[Disk], server: Server) -> list[Volume | None]:
+    """Each entry's attached volume. The root's entry gets the root volume, whatever it asks for."""
+    if all(disk.is_local for disk in disks):
+        return [None for disk in disks]
+    volumes = attached_volumes(catalog, server)
+    root = root_volume(catalog, server)
+    found: dict[int, Volume | None] = {}
+    for index, disk in enumerate(disks):
+        ref = identity(disk)
+        if disk.is_root and not disk.is_local:
+            found[index] = root
+        elif ref:
+            found[index] = next((volume for volume in volumes if ref.names(volume.id, volume.name)), None)
+    spare = [volume for volume in volumes if volume != root and volume not in found.values()]
+    unnamed = [index for index, disk in enumerate(disks) if disk.is_made_at_boot and index not in found]
+    found.update(zip(unnamed, _match_unnamed(catalog, [disks[index] for index in unnamed], spare, server)))
+    return [found.get(index) for index in range(len(disks))]
+
+
+def _match_unnamed(catalog: Catalog, disks: list[Disk], volumes: list[Volume], server: Server) -> list[Volume | None]:
+    """Volumes attached later look alike, and growing or flagging one of those would harm it."""
+    origins = dict(zip(map(id, disks), origin_facts(disks)))
+    is_pinned = server.record.get("made_volumes") is not None
+
+    def made(disk: Disk, volume: Volume) -> bool:
+        ours = server.recalls("made_volumes", volume.id) if is_pinned else was_made_at_boot(volume, server)
+        return ours and has_source(catalog, disk, volume)
+
+    def exact(disk: Disk, volume: Volume) -> bool:
+        return made(disk, volume) and disk.size in (None, volume.size)
+
+    def plausible(disk: Disk, volume: Volume) -> bool:
+        if server.recalls("made_volumes", volume.id):  # Its snapshot may have been renamed or deleted.
+            was_listed = server.recalls("block_device", origins[id(disk)])
+            return made(disk, volume) or (was_listed and disk.source_type == _source_type(volume))
+        needs_no_change = (disk.size or 0) <= volume.size and disk.delete_on_termination in (
+            None,
+            server.volumes[volume.id],
+        )
+        is_adopted = server.record.get("block_device") is None
+        return made(disk, volume) or (is_adopted and needs_no_change and has_source(catalog, disk, volume))
+
+    by_size = match(disks, volumes, [exact])
+    return by_size if all(by_size) else match(disks, volumes, [made, plausible])
+
+
+def _source_type(volume: Volume) -> str:
+    if volume.snapshot_id:
+        return "snapshot"
+    return "image" if volume.image_id else "blank"

@@ -1,0 +1,275 @@
+"""From clean arguments to the wanted state."""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+from typing import Any
+
+from .._arguments.disk_rules import is_local, root_candidates
+from .._arguments.fleet import members
+from .._arguments.option import Arguments
+from .._arguments.values import GZIP_MAGIC, decode_base64, to_bytes
+from .._fields import FIELDS, KNOWN_AFTER_APPLY, is_unknown
+from .digest import DOCUMENT_ROUNDS, PASSWORD_ROUNDS, Secret
+from .record import fleet_label
+from .wanted import (
+    Conduct,
+    Disk,
+    FlavorMinimum,
+    Hints,
+    Nic,
+    Ref,
+    WantedAttachment,
+    WantedFleet,
+    WantedServer,
+    WantedVolume,
+)
+
+
+def wanted_server(arguments: Arguments, fleet: str | None = None) -> WantedServer:
+    get = arguments.get
+    common = WantedServer(
+        name=get("name"),
+        id=get("id"),
+        present=get("state") != "absent",
+        fleet=fleet,
+        conduct=_conduct(arguments),
+    )
+    if not common.present:
+        return common
+    disks = _disks(arguments)
+    root = next((disk for disk in disks or () if disk.is_root), None)
+    spellings = {
+        field.name: next((name for name in field.arguments if get(name)), field.name)
+        for field in FIELDS.values()
+        if field.spellings
+    }
+    image, repeated_image = _image(arguments), None
+    ignored = frozenset(get("ignore_changes", ()))
+    if root and root.source and root.source != image:
+        image, repeated_image = root.source if root.source_type == "image" else None, image
+        spellings |= {"image": "block_device", "repeated_image": spellings["image"]}
+        ignored |= {"image"} if "block_device" in ignored else set()
+    return WantedServer(
+        name=common.name,
+        id=common.id,
+        fleet=fleet,
+        conduct=common.conduct,
+        description=get("description"),
+        metadata=get("metadata"),
+        tags=tuple(arguments["tags"]) if "tags" in arguments else None,
+        admin_pass=_password(get("admin_pass")),
+        power_state=get("power_state"),
+        deletion_protection=get("deletion_protection"),
+        network=_nics(arguments),
+        security_groups=_refs(get("security_groups")),
+        block_device=disks,
+        flavor=_flavor(arguments),
+        image=image,
+        repeated_image=repeated_image,
+        user_data=_user_data(arguments),
+        personality=_personality(get("personality")),
+        key_pair=get("key_pair"),
+        rebuild_trigger=get("rebuild_trigger"),
+        availability_zone=get("availability_zone") or get("availability_zone_hints"),
+        hypervisor_hostname=get("hypervisor_hostname"),
+        config_drive=get("config_drive"),
+        scheduler_hints=_hints(get("scheduler_hints")),
+        network_mode=get("network_mode"),
+        purge={name: arguments[f"purge_{name}"] for name in FIELDS if f"purge_{name}" in arguments},
+        ignored=ignored,
+        spellings=spellings,
+    )
+
+
+def wanted_fleet(arguments: Arguments) -> WantedFleet:
+    label, present = fleet_label(arguments["name"]), arguments["state"] == "present"
+    return WantedFleet(
+        name=arguments["name"],
+        label=label,
+        present=present,
+        members=tuple(wanted_server(member, label) for member in members(arguments)) if present else (),
+        conduct=_conduct(arguments.get("defaults", {})),
+        limit=frozenset(arguments["limit"]) if "limit" in arguments else None,
+        max_prune=arguments["max_prune"],
+        parallelism=arguments["parallelism"],
+        max_unavailable=arguments["max_unavailable"],
+    )
+
+
+def wanted_volume(arguments: Arguments) -> WantedVolume:
+    get = arguments.get
+    sources = {
+        "image": _image(arguments),
+        "snapshot": _ref(get("snapshot_id")),
+        "volume": _ref(get("source_vol_id")),
+    }
+    source_type = next((name for name, source in sources.items() if source), "blank")
+    return WantedVolume(
+        name=get("name"),
+        id=get("id"),
+        present=get("state") != "absent",
+        size=get("size"),
+        description=get("description"),
+        metadata=get("metadata"),
+        volume_type=_ref(get("volume_type")),
+        zone=get("availability_zone"),
+        read_only=get("read_only"),
+        source_type=source_type,
+        source=sources.get(source_type),
+    )
+
+
+def wanted_attachment(arguments: Arguments) -> WantedAttachment:
+    get = arguments.get
+    server, separator, volume = get("id", "").partition("/")
+    return WantedAttachment(
+        server=Ref(get("instance_id") or server),
+        volume=Ref(get("volume_id") or (volume if separator else KNOWN_AFTER_APPLY)),
+        present=get("state") != "absent",
+        device=get("device"),
+        tag=get("tag"),
+        delete_on_termination=get("delete_on_termination"),
+        asks_cinder=not get("vendor_options", {}).get("ignore_volume_confirmation"),
+    )
+
+
+def _ref(value: str | None) -> Ref | None:
+    return Ref(value) if value else None
+
+
+def _refs(values: list[str] | None) -> tuple[Ref, ...] | None:
+    return None if values is None else tuple(Ref(value) for value in values)
+
+
+def _id_or_name(resource_id: str | None, name: str | None) -> Ref | None:
+    if resource_id:
+        return Ref(resource_id, "id")
+    return Ref(name, "name") if name else None
+
+
+def _image(arguments: Arguments) -> Ref | None:
+    if "image_family" in arguments:
+        return Ref(arguments["image_family"], "family")
+    return _id_or_name(arguments.get("image_id"), arguments.get("image_name"))
+
+
+def _flavor(arguments: Arguments) -> Ref | FlavorMinimum | None:
+    if "flavor_min" in arguments:
+        return FlavorMinimum(**arguments["flavor_min"])
+    return _id_or_name(arguments.get("flavor_id"), arguments.get("flavor_name"))
+
+
+def _conduct(arguments: Arguments) -> Conduct:
+    return Conduct(
+        arguments.get("stop_before_destroy", False),
+        arguments.get("force_delete", False),
+        arguments.get("vendor_options", {}).get("detach_ports_before_destroy", False),
+        arguments.get("create_before_destroy", True),
+    )
+
+
+def _encoded(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _password(password: str | None) -> Secret | None:
+    return Secret("admin_pass", PASSWORD_ROUNDS, to_bytes(password), password) if password else None
+
+
+def _user_data(arguments: Arguments) -> Secret | None:
+    encoded = arguments.get("user_data_base64")
+    if encoded is None and "user_data" not in arguments:
+        return None
+    if encoded and not is_unknown(encoded):
+        data = decode_base64(encoded)
+    else:
+        data = to_bytes(encoded or arguments.get("user_data", ""))
+    without_timestamp = data[:4] + bytes(4) + data[8:] if data.startswith(GZIP_MAGIC) else data
+    return Secret("user_data", DOCUMENT_ROUNDS, without_timestamp, _encoded(data))
+
+
+def _personality(entries: list[Arguments] | None) -> Secret | None:
+    if entries is None:
+        return None
+    files = sorted((entry["file"], entry["content"]) for entry in entries)
+    compared = json.dumps(files, separators=(",", ":")).encode() if files else b""
+    sent = [{"path": path, "contents": _encoded(to_bytes(content))} for path, content in files]
+    return Secret("personality", DOCUMENT_ROUNDS, compared, sent)
+
+
+def _hints(hints: Arguments | None) -> Hints | None:
+    if hints is None:
+        return None
+    others: dict[str, Any] = {
+        name: sorted(hints[name]) for name in ("different_host", "same_host", "different_cell") if hints.get(name)
+    }
+    if hints.get("query"):
+        others["query"] = json.dumps(_with_numbers(hints["query"]))
+    if "target_cell" in hints:
+        others["target_cell"] = hints["target_cell"]
+    if "build_near_host_ip" in hints:
+        others["build_near_host_ip"], slash, length = hints["build_near_host_ip"].partition("/")
+        if slash:
+            others["cidr"] = slash + length
+    return Hints(_ref(hints.get("group")), others | hints.get("additional_properties", {}))
+
+
+def _with_numbers(query: list[Any]) -> list[Any]:
+    """Terraform can only write text, which Nova's JsonFilter cannot compare with a host's numbers."""
+    return [int(item) if isinstance(item, str) and re.fullmatch("[0-9]+", item) else item for item in query]
+
+
+def _nics(arguments: Arguments) -> tuple[Nic, ...] | None:
+    if "network" not in arguments or "network_mode" in arguments:
+        return None
+    return tuple(map(_nic, arguments["network"]))
+
+
+def _nic(entry: Arguments) -> Nic:
+    get = entry.get
+    pairs = get("allowed_address_pairs")
+    return Nic(
+        network=None if "port" in entry else _id_or_name(get("uuid"), get("name")),
+        port=_ref(get("port")),
+        subnet=_ref(get("subnet")),
+        fixed_ip_v4=get("fixed_ip_v4"),
+        fixed_ip_v6=get("fixed_ip_v6"),
+        mac=get("mac"),
+        groups=_refs(get("security_groups")),
+        vnic_type=get("vnic_type"),
+        port_security=get("port_security_enabled"),
+        address_pairs=None
+        if pairs is None
+        else tuple(dict.fromkeys((pair["ip_address"], pair.get("mac_address")) for pair in pairs)),
+        floating_ip=get("floating_ip"),
+        floating_ip_pool=_ref(get("floating_ip_pool")),
+        tag=get("tag"),
+        is_access=get("access_network", False),
+    )
+
+
+def _disks(arguments: Arguments) -> tuple[Disk, ...] | None:
+    if "block_device" not in arguments:
+        return None
+    roots = root_candidates(arguments)
+    return tuple(
+        Disk(
+            source_type=entry["source_type"],
+            source=_id_or_name(entry.get("uuid"), entry.get("name")),
+            is_local=is_local(entry),
+            size=entry.get("volume_size"),
+            boot_index=entry.get("boot_index", 0 if index in roots else -1),
+            boot_index_is_implied="boot_index" not in entry,
+            delete_on_termination=entry.get("delete_on_termination", False if "volume_name" in entry else None),
+            guest_format=entry.get("guest_format"),
+            volume_type=_ref(entry.get("volume_type")),
+            volume_name=entry.get("volume_name"),
+            device_type=entry.get("device_type"),
+            disk_bus=entry.get("disk_bus"),
+            tag=entry.get("tag"),
+        )
+        for index, entry in enumerate(arguments["block_device"])
+    )

@@ -1,0 +1,248 @@
+"""What the cloud holds besides servers, each parsed from its API's form."""
+
+from __future__ import annotations
+
+import ipaddress
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Json = dict[str, Any]
+Version = tuple[int, int]
+
+OWN_DESCRIPTION = "Made by stackplan.compute for server "
+
+
+def moment(text: str | None) -> str:
+    """A UTC time to the second, in a form that sorts, whichever service wrote it."""
+    return (text or "")[:19]
+
+
+@dataclass(frozen=True)
+class Named:
+    id: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.id})" if self.name and self.name != self.id else self.id
+
+
+def parse_named(raw: Json) -> Named:
+    return Named(raw["id"], raw.get("name") or "")
+
+
+@dataclass(frozen=True)
+class Image(Named):
+    status: str = "active"
+    min_ram: int = 0
+    min_disk: int = 0
+    created: str = ""
+    updated: str = ""
+
+
+def parse_image(raw: Json) -> Image:
+    size = max(raw.get("virtual_size") or 0, raw.get("size") or 0)
+    return Image(
+        raw["id"],
+        raw.get("name") or "",
+        raw["status"],
+        raw.get("min_ram") or 0,
+        max(raw.get("min_disk") or 0, -(-size // 2**30)),
+        moment(raw.get("created_at")),
+        moment(raw.get("updated_at")),
+    )
+
+
+@dataclass(frozen=True)
+class Flavor(Named):
+    """The copy that a server holds has no id."""
+
+    vcpus: int = 1
+    ram: int = 512
+    disk: int = 1
+    ephemeral: int = 0
+    swap: int = 0  # MB
+    extra_specs: Mapping[str, str] | None = None  # None where the cloud does not show them.
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return self.vcpus, self.ram, self.disk, self.ephemeral, self.swap
+
+
+def parse_flavor(raw: Json) -> Flavor:
+    return Flavor(
+        raw.get("id", ""),
+        raw.get("name") or raw.get("original_name", ""),
+        raw.get("vcpus", 0),
+        raw.get("ram", 0),
+        raw.get("disk", 0),
+        raw.get("ephemeral") or raw.get("OS-FLV-EXT-DATA:ephemeral") or 0,
+        raw.get("swap") or 0,
+        raw.get("extra_specs"),
+    )
+
+
+@dataclass(frozen=True)
+class ServerGroup(Named):
+    members: tuple[str, ...] = ()
+
+
+def parse_server_group(raw: Json) -> ServerGroup:
+    return ServerGroup(raw["id"], raw["name"], tuple(raw["members"]))
+
+
+@dataclass(frozen=True)
+class Network(Named):
+    port_security: bool = True
+    external: bool = False
+
+
+def parse_network(raw: Json) -> Network:
+    return Network(raw["id"], raw["name"], raw.get("port_security_enabled", True), bool(raw.get("router:external")))
+
+
+@dataclass(frozen=True)
+class Subnet(Named):
+    network_id: str = ""
+    cidr: str = "0.0.0.0/0"
+    automatic: bool = False  # Its addresses come from the MAC, and cannot be chosen.
+
+    def holds(self, address: str) -> bool:
+        return ipaddress.ip_address(address) in ipaddress.ip_network(self.cidr)
+
+
+def parse_subnet(raw: Json) -> Subnet:
+    automatic = raw.get("ipv6_address_mode") in ("slaac", "dhcpv6-stateless")
+    return Subnet(raw["id"], raw["name"], raw["network_id"], raw["cidr"], automatic)
+
+
+@dataclass(frozen=True)
+class NetworkResource(Named):
+    description: str = ""
+
+    @property
+    def is_own(self) -> bool:
+        """Whether this collection made it, so that it goes with its server."""
+        return self.description.startswith(OWN_DESCRIPTION)
+
+
+@dataclass(frozen=True)
+class FloatingIp(NetworkResource):
+    """Its name is its address."""
+
+    network_id: str = ""
+    port_id: str | None = None
+
+
+def parse_floating_ip(raw: Json) -> FloatingIp:
+    return FloatingIp(
+        raw["id"],
+        raw["floating_ip_address"],
+        raw.get("description") or "",
+        raw["floating_network_id"],
+        raw["port_id"],
+    )
+
+
+@dataclass(frozen=True)
+class Port(NetworkResource):
+    network_id: str = ""
+    mac: str = ""
+    addresses: Mapping[str, str] = field(default_factory=dict)  # The subnet id of each.
+    groups: tuple[str, ...] = ()
+    port_security: bool = True
+    address_pairs: frozenset[tuple[str, str]] = frozenset()
+    vnic_type: str = "normal"
+    device_id: str = ""
+    created: str = ""
+    floating_ips: tuple[FloatingIp, ...] = ()  # Known only for the ports of an observed server.
+
+    def address(self, version: int) -> str | None:
+        return next((address for address in self.addresses if (":" in address) == (version == 6)), None)
+
+
+def parse_port(raw: Json) -> Port:
+    return Port(
+        raw["id"],
+        raw["name"],
+        raw.get("description") or "",
+        raw["network_id"],
+        raw["mac_address"],
+        {str(ipaddress.ip_address(ip["ip_address"])): ip["subnet_id"] for ip in raw["fixed_ips"]},
+        tuple(raw.get("security_groups") or ()),
+        raw.get("port_security_enabled", True),
+        frozenset((pair["ip_address"], pair["mac_address"]) for pair in raw.get("allowed_address_pairs") or ()),
+        raw.get("binding:vnic_type") or "normal",
+        raw["device_id"],
+        moment(raw.get("created_at")),
+    )
+
+
+@dataclass(frozen=True)
+class Snapshot(Named):
+    size: int = 1
+    status: str = "available"
+
+
+def parse_snapshot(raw: Json) -> Snapshot:
+    return Snapshot(raw["id"], raw.get("name") or "", raw["size"], raw["status"])
+
+
+@dataclass(frozen=True)
+class Volume(Named):
+    size: int = 1
+    status: str = "available"
+    description: str = ""
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    volume_type: str | None = None
+    zone: str | None = None
+    read_only: bool = False
+    multiattach: bool = False
+    bootable: bool = False
+    image_id: str | None = None
+    image_name: str | None = None  # As it was called when the volume was made.
+    snapshot_id: str | None = None
+    source_volume_id: str | None = None
+    devices: Mapping[str, str] = field(default_factory=dict)  # By server id; completed attachments only.
+    created: str = ""
+
+    @property
+    def is_busy(self) -> bool:
+        return self.status in ("creating", "downloading", "extending", "deleting", "attaching", "detaching")
+
+
+def parse_volume(raw: Json) -> Volume:
+    metadata = dict(raw.get("metadata") or {})
+    metadata.pop("attached_mode", None)
+    read_only = str(metadata.pop("readonly", "")).lower() == "true"
+    image = raw.get("volume_image_metadata") or {}
+    return Volume(
+        raw["id"],
+        raw.get("name") or "",
+        raw["size"],
+        raw["status"],
+        raw.get("description") or "",
+        metadata,
+        raw.get("volume_type"),
+        raw.get("availability_zone"),
+        read_only,
+        bool(raw.get("multiattach")),
+        str(raw.get("bootable")).lower() == "true",
+        image.get("image_id"),
+        image.get("image_name"),
+        raw.get("snapshot_id"),
+        raw.get("source_volid"),
+        {attachment["server_id"]: attachment.get("device") or "" for attachment in raw.get("attachments") or ()},
+        moment(raw.get("created_at")),
+    )
+
+
+@dataclass(frozen=True)
+class Attachment:
+    volume_id: str
+    device: str | None = None
+    tag: str | None = None
+
+
+def parse_attachment(raw: Json) -> Attachment:
+    return Attachment(raw["volumeId"], raw.get("device"), raw.get("tag"))

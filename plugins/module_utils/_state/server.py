@@ -1,0 +1,132 @@
+"""A server as the cloud shows it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from .record import Record, fact_digest, is_record_tag, parse_record
+from .resources import Flavor, FloatingIp, Json, Named, Port, moment, parse_flavor
+
+LOCK_REASON = "stackplan.compute: deletion_protection"
+
+# Nova's vm_state values, by what they allow.
+EDITABLE = frozenset({"active", "stopped", "paused", "suspended"})
+SHELVED = frozenset({"shelved", "shelved_offloaded"})
+GONE = frozenset({"deleted", "soft-delete"})
+
+POWER_STATE_OF = {
+    "active": "active",
+    "stopped": "shutoff",
+    "paused": "paused",
+    "shelved": "shelved_offloaded",
+    "shelved_offloaded": "shelved_offloaded",
+}
+
+
+@dataclass(frozen=True)
+class Server(Named):
+    project_id: str = ""
+    status: str = "ACTIVE"
+    state: str = "active"  # vm_state
+    task: str | None = None
+    powered_off: bool = False
+    has_booted: bool = True
+    fault: str = ""
+    description: str = ""
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    tags: tuple[str, ...] = ()  # Without the record.
+    record: Record = field(default_factory=Record)
+    flavor: Flavor = field(default_factory=lambda: Flavor("", ""))
+    image_id: str | None = None  # None if it boots from a volume.
+    key_pair: str | None = None
+    config_drive: bool = False
+    zone: str | None = None
+    hypervisor: str | None = None  # Shown to admins.
+    hints: Mapping[str, list[str]] | None = None  # Shown from 2.100.
+    locked: bool = False
+    lock_reason: str | None = None  # None below 2.73.
+    volumes: Mapping[str, bool] = field(default_factory=dict)  # delete_on_termination by id.
+    ports: tuple[Port, ...] = ()
+    macs: tuple[str, ...] = ()  # In the order that Nova lists them.
+    created: str = ""
+    updated: str = ""
+
+    @property
+    def is_busy(self) -> bool:
+        return self.task is not None or self.state == "building"
+
+    @property
+    def power_state(self) -> str:
+        return POWER_STATE_OF.get(self.state, self.status.lower())
+
+    @property
+    def has_own_lock(self) -> bool:
+        return self.locked and (self.record.protected if self.lock_reason is None else self.lock_reason == LOCK_REASON)
+
+    @property
+    def is_protected(self) -> bool:
+        """Where tags cannot be written the mark could not have been removed, so the lock alone counts."""
+        return self.has_own_lock or (self.record.protected and self.state in EDITABLE | {"building"})
+
+    @property
+    def floating_ips(self) -> list[FloatingIp]:
+        return [floating_ip for port in self.ports for floating_ip in port.floating_ips]
+
+    def recalls(self, subject: str, fact: object) -> bool:
+        entry = self.record.get(subject)
+        return entry is not None and fact_digest(self.project_id, subject, fact) in entry.digests
+
+    def predates(self, created: str) -> bool:
+        return moment(self.created) <= created
+
+
+def parse_server(raw: Json) -> Server:
+    tags = raw.get("tags") or ()
+    return Server(
+        id=raw["id"],
+        name=raw.get("name", ""),
+        project_id=raw.get("tenant_id", ""),
+        status=raw["status"],
+        state=raw.get("OS-EXT-STS:vm_state") or raw["status"].lower(),
+        task=raw.get("OS-EXT-STS:task_state"),
+        powered_off=raw.get("OS-EXT-STS:power_state") == 4,
+        # A cloud that hides the launch time must not make a server look disposable.
+        has_booted=raw.get("OS-SRV-USG:launched_at", True) is not None,
+        fault=(raw.get("fault") or {}).get("message", ""),
+        description=raw.get("description") or "",
+        metadata=raw.get("metadata") or {},
+        tags=tuple(sorted(tag for tag in tags if not is_record_tag(tag))),
+        record=parse_record(tags),
+        flavor=parse_flavor(raw.get("flavor") or {}),
+        image_id=(raw.get("image") or {}).get("id"),
+        key_pair=raw.get("key_name"),
+        config_drive=str(raw.get("config_drive")).lower() in ("true", "1"),
+        zone=raw.get("OS-EXT-AZ:availability_zone") or raw.get("pinned_availability_zone") or None,
+        hypervisor=raw.get("OS-EXT-SRV-ATTR:hypervisor_hostname"),
+        hints=(raw["scheduler_hints"] or {}) if "scheduler_hints" in raw else None,
+        locked=bool(raw.get("locked")),
+        lock_reason=(raw["locked_reason"] or "") if "locked_reason" in raw else None,
+        volumes={
+            volume["id"]: bool(volume.get("delete_on_termination"))
+            for volume in raw.get("os-extended-volumes:volumes_attached") or ()
+        },
+        macs=tuple(
+            address.get("OS-EXT-IPS-MAC:mac_addr", "")
+            for addresses in (raw.get("addresses") or {}).values()
+            for address in addresses
+        ),
+        created=raw.get("created", ""),
+        updated=raw.get("updated", ""),
+    )
+
+
+def with_ports(server: Server, ports: Iterable[Port]) -> Server:
+    def position(port: Port) -> tuple[int, str, str]:
+        return (
+            server.macs.index(port.mac) if port.mac in server.macs else len(server.macs),
+            port.created,
+            port.id,
+        )
+
+    return replace(server, ports=tuple(sorted(ports, key=position)))

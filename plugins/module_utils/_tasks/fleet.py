@@ -1,0 +1,128 @@
+"""os_fleet_v2."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from .._apply.rollout import Rollout
+from .._arguments.fleet import FLEET, fleet_problems
+from .._arguments.option import Arguments
+from .._cloud import servers
+from .._cloud.catalog import CloudCatalog
+from .._cloud.cloud import Cloud
+from .._fields import ACTIONS, is_unknown
+from .._plan.diff import render_many
+from .._plan.fleet import FleetPlan, Member, assign, fleet_objections, plan_fleet, some
+from .._plan.guard import Permission, objections, permission_of, refusal
+from .._state.normalise import wanted_fleet
+from .._state.record import own_description
+from .._state.resources import Json
+from .._state.server import Server
+from .._state.wanted import WantedFleet
+from .instance import is_changing, plan_again
+from .outcome import applied, not_applied, plan_afresh_if_needed, plan_stat, previewed, refused
+from .runner import Context, Task
+
+
+def _observe(cloud: Cloud, fleet: WantedFleet) -> Sequence[Server]:
+    names = {member.key for member in fleet.members if not member.id}
+    ids = {member.id for member in fleet.members if member.id and not is_unknown(member.id)}
+
+    def at_rest() -> tuple[list[Server]] | None:
+        found = servers.of_fleet(cloud, fleet.label, names, ids)
+        listed = (server for server in found if server.name in names or server.id in ids)
+        return None if any(map(is_changing, listed)) else (found,)
+
+    what = f"the servers of fleet {fleet.name} to finish what they are doing"
+    return servers.complete(cloud, (at_rest() or cloud.clock.wait(what, at_rest))[0])
+
+
+def _plan(cloud: Cloud, fleet: WantedFleet) -> tuple[CloudCatalog, FleetPlan]:
+    assigned = assign(fleet, _observe(cloud, fleet))
+    descriptions = [own_description(cloud.project_id, wanted.key) for wanted, found in assigned]
+
+    def make(catalog: CloudCatalog) -> FleetPlan:
+        catalog.expect_descriptions(descriptions)
+        return plan_fleet(catalog, fleet, assigned)
+
+    def is_settled(plan: FleetPlan) -> bool:
+        return all(member.plan.is_settled for member in plan.members)
+
+    may_share = all(found for wanted, found in assigned)
+    return plan_afresh_if_needed(cloud, make, is_settled, may_share, in_bulk=len(assigned) > 2)
+
+
+def _untouched(member: Member, permission: Permission, is_refused: bool) -> Json:
+    plan = member.plan
+    if member.is_held_back and not plan.is_settled:
+        result = not_applied(plan, pending=True, disruptive=plan.disrupts_running_server)
+        return result | {"action": "noop", "changes": [], "pending_changes": result["changes"]}
+    if reasons := objections(plan, permission):
+        return refused(plan, reasons)
+    if member.is_due and (is_refused or not permission.is_preview):
+        return not_applied(plan, skipped=True, msg="Not started, because of a refusal or another member's failure.")
+    return previewed(plan)
+
+
+def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
+    fleet = wanted_fleet(arguments)
+    catalog, plan = _plan(cloud, fleet)
+    permission = permission_of(arguments, context.check_mode)
+    reasons = fleet_objections(plan, permission)
+    due = [member for member in plan.members if member.is_due]
+
+    def apply(member: Member) -> Json:
+        own = cloud.for_member()
+        return applied(
+            own, catalog, member.wanted, member.plan, partial(plan_again, own), permission, arguments["wait"]
+        )
+
+    outcomes: dict[int, Json | None] = {}
+    if not (reasons or context.check_mode):
+        rollout = Rollout(fleet, cloud.clock, apply, lambda result: bool(result.get("failed")))
+        outcomes = dict(zip(map(id, due), rollout.run(due)))
+    members = [
+        {"name": member.name} | (outcomes.get(id(member)) or _untouched(member, permission, bool(reasons)))
+        for member in plan.members
+    ]
+
+    result = _summarise(fleet, members) | plan_stat(member.plan for member in plan.members if not member.is_held_back)
+    if reasons:
+        result |= {"failed": True, "refused": True, "msg": refusal(f"fleet {fleet.name}", reasons)}
+    if context.diff and due:
+        shown = [replace(member.plan, changes=()) if member.is_held_back else member.plan for member in plan.members]
+        pending = f"Left for later by limit: {some(result['pending'])}.\n" if result["pending"] else ""
+        result["diff"] = {"prepared": render_many(shown) + pending}
+    return result
+
+
+def _summarise(fleet: WantedFleet, members: list[Json]) -> Json:
+    warnings = [warning for member in members for warning in member.pop("warnings")]
+    more = [f"Fleet {fleet.name}: {len(warnings) - 10} more warnings like these."] if len(warnings) > 10 else []
+    summary = {
+        action: sum(member["action"] == action and not member.get("pending") for member in members)
+        for action in ACTIONS
+    }
+    result = {
+        "changed": any(member["changed"] for member in members),
+        "action": max((member["action"] for member in members), key=ACTIONS.index, default="noop"),
+        "unverified": sorted({argument for member in members for argument in member["unverified"]}),
+        "summary": summary,
+        "pending": [member["name"] for member in members if member.get("pending")],
+        "members": members,
+        "warnings": warnings[:10] + more,
+    }
+    failed = [member for member in members if member.get("failed")]
+    if failed:
+        skipped = [member["name"] for member in members if member.get("skipped")]
+        message = f"{len(failed)} of the {len(members)} servers of fleet {fleet.name} failed ({some([each['name'] for each in failed])})."
+        result |= {
+            "failed": True,
+            "msg": f"{message} {failed[0]['msg']}" + (f" Not started: {some(skipped)}." if skipped else ""),
+        }
+    return result
+
+
+TASK = Task(FLEET, fleet_problems, _perform)

@@ -1,0 +1,95 @@
+"""The fast path: run a task in the controller's process, unless that could differ from running its module."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar
+
+from ansible import constants
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ..module_utils._cloud import sdk
+from ..module_utils._errors import ArgumentError
+from ..module_utils._tasks.runner import Context, Task, run
+
+# Libraries read these on use. Others, such as HOME or PYTHONPATH, only count when a process starts.
+_LATE_VARIABLES = re.compile(r"OS_\w+|(?i:(https?|all|no)_proxy)|(REQUESTS|CURL)_CA_BUNDLE|SSL_CERT_(FILE|DIR)")
+
+sdk.preload()
+
+
+class TaskAction(ActionBase):
+    task: ClassVar[Task]
+
+    _supports_async = True
+
+    def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        task_vars = task_vars or {}
+        environment: dict[str, Any] = {}
+        self._compute_environment_string(environment)
+        obstacle = self._obstacle(environment, task_vars)
+        Display().vvv(f"stackplan.compute: running {f'as a module ({obstacle})' if obstacle else 'in the controller'}")
+        result = self._as_module(task_vars) if obstacle else self._in_process(environment)
+        result.pop("invocation", None)
+        return result
+
+    def _obstacle(self, environment: Mapping[str, Any], task_vars: Mapping[str, Any]) -> str | None:
+        interpreter = str(self._templar.template(task_vars.get("ansible_python_interpreter")) or "")
+        interpreter = interpreter or str(constants.config.get_config_value("INTERPRETER_PYTHON"))
+        obstacles = {
+            "the connection is not local": self._connection.transport != "local",
+            "the task is async": self._task.async_val,
+            "the task uses become": self._connection.become,
+            "macOS cannot use the network safely after a fork": sys.platform == "darwin",
+            "the controller lacks openstacksdk": not sdk.HAS_SDK,
+            "the task sets other environment variables": not all(map(_LATE_VARIABLES.fullmatch, environment)),
+            "the host has its own interpreter": interpreter != sys.executable and not interpreter.startswith("auto"),
+        }
+        return next((reason for reason, holds in obstacles.items() if holds), None)
+
+    def _in_process(self, environment: Mapping[str, Any]) -> dict[str, Any]:
+        context = Context(
+            bool(self._task.check_mode), bool(self._task.diff), constants.DEFAULT_LOCAL_TMP, self._progress
+        )
+        with _as_a_local_module_would(environment, self._loader.get_basedir()):
+            result = run(self.task, self._task.args, context)
+        for warning in result.pop("warnings", ()):
+            if not self._task.no_log:
+                Display().warning(warning)
+        return result
+
+    def _progress(self, line: str) -> None:
+        if not self._task.no_log:
+            Display().display(line)
+
+    def _as_module(self, task_vars: dict[str, Any]) -> dict[str, Any]:
+        """Arguments are cleaned here, since Ansible's own validator would coerce or quote them first."""
+        try:
+            arguments = self.task.validated(self._task.args)
+        except ArgumentError as error:
+            return self.task.failure(str(error))
+        is_async = bool(self._task.async_val) and not self._connection.has_native_async
+        result = dict(self._execute_module(module_args=arguments, task_vars=task_vars, wrap_async=is_async))
+        if not is_async:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+        return result
+
+
+@contextlib.contextmanager
+def _as_a_local_module_would(environment: Mapping[str, Any], directory: str) -> Iterator[None]:
+    """The items of a loop share one worker, so all is put back afterwards."""
+    variables, start = dict(os.environ), os.getcwd()
+    try:
+        os.environ.update({name: str(value) for name, value in environment.items()})
+        os.chdir(directory)
+        yield
+    finally:
+        os.chdir(start)
+        os.environ.clear()
+        os.environ.update(variables)
