@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, ClassVar
 
 from ansible import constants
@@ -37,9 +38,13 @@ class TaskAction(ActionBase):
         Display().vvv(f"stackplan.compute: running {f'as a module ({obstacle})' if obstacle else 'in the controller'}")
         result = self._as_module(task_vars) if obstacle else self._in_process(environment)
         result.pop("invocation", None)
+        if self._task.no_log or not result.get("warnings"):  # Newer versions of Ansible print them despite no_log.
+            result.pop("warnings", None)
         return result
 
     def _obstacle(self, environment: Mapping[str, Any], task_vars: Mapping[str, Any]) -> str | None:
+        if self._task.delegate_to:
+            task_vars = task_vars.get("ansible_delegated_vars", {}).get(self._task.delegate_to, {})
         interpreter = str(self._templar.template(task_vars.get("ansible_python_interpreter")) or "")
         interpreter = interpreter or str(constants.config.get_config_value("INTERPRETER_PYTHON"))
         obstacles = {
@@ -54,15 +59,10 @@ class TaskAction(ActionBase):
         return next((reason for reason, holds in obstacles.items() if holds), None)
 
     def _in_process(self, environment: Mapping[str, Any]) -> dict[str, Any]:
-        context = Context(
-            bool(self._task.check_mode), bool(self._task.diff), constants.DEFAULT_LOCAL_TMP, self._progress
-        )
+        run_directory = constants.DEFAULT_LOCAL_TMP  # type: ignore[attr-defined]
+        context = Context(bool(self._task.check_mode), bool(self._task.diff), run_directory, self._progress)
         with _as_a_local_module_would(environment, self._loader.get_basedir()):
-            result = run(self.task, self._task.args, context)
-        for warning in result.pop("warnings", ()):
-            if not self._task.no_log:
-                Display().warning(warning)
-        return result
+            return run(self.task, self._task.args, context)
 
     def _progress(self, line: str) -> None:
         if not self._task.no_log:
@@ -77,14 +77,14 @@ class TaskAction(ActionBase):
         is_async = bool(self._task.async_val) and not self._connection.has_native_async
         result = dict(self._execute_module(module_args=arguments, task_vars=task_vars, wrap_async=is_async))
         if not is_async:
-            self._remove_tmp_path(self._connection._shell.tmpdir)
+            self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
         return result
 
 
 @contextlib.contextmanager
 def _as_a_local_module_would(environment: Mapping[str, Any], directory: str) -> Iterator[None]:
     """The items of a loop share one worker, so all is put back afterwards."""
-    variables, start = dict(os.environ), os.getcwd()
+    variables, start = dict(os.environ), Path.cwd()
     try:
         os.environ.update({name: str(value) for name, value in environment.items()})
         os.chdir(directory)

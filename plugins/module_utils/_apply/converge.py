@@ -80,17 +80,17 @@ def converge(
     setbacks: list[LookAgainError] = []
     while True:
         job = Job(cloud, catalog, plan.name, _description(cloud, plan), plan.server, remaining=remaining)
-        skips_wait = not wait and plan.optional_wait is not None
+        skipped = None if wait else plan.optional_wait
         is_final = plan.next_goal is None
         try:
-            _take_steps(job, plan, skips_wait)
+            _take_steps(job, plan, skipped is not None)
             goal = plan.next_goal or goal
         except LookAgainError as setback:
             _pause_after(cloud, setback, setbacks)
             is_final = job.is_current_fresh = False
         else:
-            if skips_wait or plan.is_proved_by_steps:
-                unverified = (*plan.unverified, *filter(None, [skips_wait and plan.optional_wait]))
+            if skipped or plan.is_proved_by_steps:
+                unverified = (*plan.unverified, skipped) if skipped else plan.unverified
                 return Applied(
                     plan.outcome and plan.outcome | job.learned, unverified, first.warnings, tuple(remaining)
                 )

@@ -78,9 +78,7 @@ def members(arguments: Arguments) -> list[Arguments]:
     for position, override in enumerate(overrides):
         defaults = arguments.get("defaults", {})
         if zones:
-            # By a counted member's own number, so that moving start_index moves no server.
-            index = position if "instances" in arguments else first + position - 1
-            defaults = {**defaults, "availability_zone": zones[index % len(zones)]}
+            defaults = {**defaults, "availability_zone": zones[position % len(zones)]}
         listed.append(_with_name_filled_in(_merged(defaults, override)))
     return listed
 

@@ -10,7 +10,8 @@ import difflib
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import Any, Callable
 
 from ansible.module_utils.common.validation import check_type_bool, check_type_dict, check_type_int
 
@@ -136,9 +137,9 @@ def _dictionary(option: Option, value: Any) -> Arguments:
         raise ValueError(f"must be a dictionary, not {type(value).__name__}") from None
 
 
-_CONVERTERS = {
+_CONVERTERS: dict[str, Callable[[Option, Any], Any]] = {
     "str": _text,
-    "path": lambda option, value: os.path.expanduser(os.path.expandvars(_text(option, value))),
+    "path": lambda option, value: str(Path(os.path.expandvars(_text(option, value))).expanduser()),
     "int": _integer,
     "bool": _boolean,
     "dict": _dictionary,

@@ -127,6 +127,8 @@ def metadata(mapping: Arguments) -> dict[str, str]:
     for key, value in items.items():
         if not re.fullmatch(r"[a-zA-Z0-9_:. -]{1,255}", key):
             faults.append(f"key {key[:80]!r} must be 1 to 255 letters, digits, spaces or any of -_:.")
+        elif key in (".", ".."):
+            faults.append(f"key {key!r} could never be removed again")
         elif len(value) > 255:
             faults.append(f"value of {key} is longer than 255 characters")
         elif spellings.setdefault(key.lower(), key) != key:

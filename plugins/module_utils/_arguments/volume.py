@@ -65,6 +65,8 @@ def attachment_problems(arguments: Arguments) -> Iterator[str]:
         if "id" not in arguments:
             if name not in arguments:
                 yield f"{name} is required, unless id gives both"
-        elif name in arguments and not is_unknown(arguments["id"]):
-            if arguments["id"].split("/")[position] != arguments[name]:
-                yield f"id and {name} disagree"
+        elif not is_unknown(arguments["id"]) and arguments.get(name) not in (
+            None,
+            arguments["id"].split("/")[position],
+        ):
+            yield f"id and {name} disagree"

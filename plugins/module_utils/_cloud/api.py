@@ -44,8 +44,10 @@ GLANCE = Service("glance", "image", "v2", not_found="No image found")
 
 
 def segment(text: str) -> str:
-    """Users' text as one part of a path. Dots too, since `..` would leave it."""
-    return quote(text, safe="").replace(".", "%2E") if not text.strip(".") else quote(text, safe="")
+    """Users' text as one part of a path. HTTP clients resolve `.` and `..`, which would name another resource."""
+    if text in (".", ".."):
+        raise TaskError(f"The cloud's API cannot address something that is called {text!r}.")
+    return quote(text, safe="")
 
 
 def batches(name: str, values: Iterable[str]) -> Iterator[list[str]]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Callable
 
 from .._state import catalog as kinds
@@ -11,50 +10,13 @@ from .._state.catalog import Kind, T
 from .._state.resources import Attachment, Flavor, Json, Version, parse_attachment
 from .._state.server import Server
 from . import servers
-from .api import Api, segment
+from .api import segment
 from .cloud import Cloud
+from .sources import SOURCES, read_many, read_one
 
 _BULK_FROM = 5  # Look-ups of one kind, after which a fleet or a report lists them all.
 
 
-@dataclass(frozen=True)
-class _Source:
-    service: str
-    path: str
-    key: str
-    item_key: str | None = None  # Where a read by id has the resource. "" means at the top.
-    query: Mapping[str, str] = field(default_factory=dict)
-    is_short_list: bool = False  # Listed whole, and filtered here.
-    is_stable: bool = True  # Only ids and names matter, so one run may share them.
-    unwrap: Callable[[Json], Json] = lambda row: row
-
-
-def _zone(row: Json) -> Json:
-    return {"id": row["zoneName"], "name": row["zoneName"]}
-
-
-def _key_pair(row: Json) -> Json:
-    return {"id": row["keypair"]["name"], "name": row["keypair"]["name"]}
-
-
-_SOURCES: dict[Kind[Any], _Source] = {
-    kinds.IMAGE: _Source("glance", "/images", "images", "", {"limit": "1000"}),
-    kinds.FLAVOR: _Source("nova", "/flavors/detail", "flavors", "flavor", {"is_public": "None"}, is_short_list=True),
-    kinds.ZONE: _Source("nova", "/os-availability-zone", "availabilityZoneInfo", is_short_list=True, unwrap=_zone),
-    kinds.KEY_PAIR: _Source("nova", "/os-keypairs", "keypairs", is_short_list=True, unwrap=_key_pair),
-    kinds.SERVER_GROUP: _Source("nova", "/os-server-groups", "server_groups", is_short_list=True, is_stable=False),
-    kinds.NETWORK: _Source("neutron", "/networks", "networks"),
-    kinds.SUBNET: _Source("neutron", "/subnets", "subnets"),
-    kinds.SECURITY_GROUP: _Source("neutron", "/security-groups", "security_groups"),
-    kinds.PORT: _Source("neutron", "/ports", "ports", is_stable=False),
-    kinds.FLOATING_IP: _Source("neutron", "/floatingips", "floatingips", is_stable=False),
-    kinds.VOLUME: _Source("cinder", "/volumes/detail", "volumes", "volume", is_stable=False),
-    kinds.SNAPSHOT: _Source("cinder", "/snapshots/detail", "snapshots", "snapshot", is_stable=False),
-    kinds.VOLUME_TYPE: _Source("cinder", "/types", "volume_types", query={"is_public": "None"}, is_short_list=True),
-    kinds.VOLUME_ZONE: _Source(
-        "cinder", "/os-availability-zone", "availabilityZoneInfo", is_short_list=True, unwrap=_zone
-    ),
-}
 _LISTED_IN_BULK = (
     kinds.VOLUME,
     kinds.NETWORK,
@@ -63,9 +25,16 @@ _LISTED_IN_BULK = (
     kinds.PORT,
     kinds.FLOATING_IP,
 )
-_QUOTAS = {
-    "nova": {"instances": "Instances", "cores": "Cores", "ram": "RAM"},
-    "cinder": {"volumes": "Volumes", "gigabytes": "Gigabytes"},
+_QUOTAS = {  # The keys of each one's limit and use.
+    "nova": {
+        "instances": ("maxTotalInstances", "totalInstancesUsed"),
+        "cores": ("maxTotalCores", "totalCoresUsed"),
+        "ram": ("maxTotalRAMSize", "totalRAMUsed"),
+    },
+    "cinder": {
+        "volumes": ("maxTotalVolumes", "totalVolumesUsed"),
+        "gigabytes": ("maxTotalVolumeGigabytes", "totalGigabytesUsed"),
+    },
 }
 
 
@@ -99,15 +68,11 @@ class CloudCatalog:
     def region(self) -> str | None:
         return self._cloud.session.region.region_name or None
 
-    def _api(self, service: str) -> Api:
-        api: Api = getattr(self._cloud, service)
-        return api
-
     def version(self, service: str) -> Version | None:
-        return self._api(service).version if service == "nova" or self._api(service).is_offered else None
+        return self._cloud.api(service).version if service == "nova" or self._cloud.api(service).is_offered else None
 
     def _memory(self, kind: Kind[Any]) -> dict[object, Any]:
-        return self._stable if kind in _SOURCES and _SOURCES[kind].is_stable else self._volatile
+        return self._stable if SOURCES[kind].is_stable else self._volatile
 
     def _once(self, memory: dict[object, Any], key: object, read: Callable[[], Any]) -> Any:
         if key not in memory:
@@ -115,11 +80,11 @@ class CloudCatalog:
         return memory[key]
 
     def _rows(self, kind: Kind[T], key: object, read: Callable[[], Sequence[Json]]) -> list[T]:
-        memory, source = self._memory(kind), _SOURCES[kind]
+        memory, source = self._memory(kind), SOURCES[kind]
         if (kind, key) not in memory:
             store, shared_key = (
                 self._cloud.session.shared,
-                [self._api(source.service).address(source.path), key],
+                [self._cloud.api(source.service).address(source.path), key],
             )
             rows = store.get(shared_key) if self._may_share and source.is_stable else None
             self.has_shared |= rows is not None
@@ -133,26 +98,7 @@ class CloudCatalog:
         return list(memory[kind, key])
 
     def _list(self, kind: Kind[T], filters: Mapping[str, str]) -> list[T]:
-        source = _SOURCES[kind]
-
-        def read() -> Sequence[Json]:
-            query: dict[str, Any] = {**source.query, **filters}
-            if kind is kinds.IMAGE and "name" in query:
-                query["name"] = "eq:" + query["name"]  # Glance takes what precedes a colon for an operator.
-            if kind is kinds.FLOATING_IP and "name" in query:
-                query["floating_ip_address"] = query.pop("name")
-            if kind is kinds.SECURITY_GROUP:
-                query["fields"] = ["id", "name", "project_id"]
-            if source.service != "neutron":
-                version = min(self._cloud.nova.version, (2, 61)) if kind is kinds.FLAVOR else None
-                rows = self._api(source.service).list(source.path, source.key, query, version)
-                return [row for row in rows if not row.get("OS-FLV-DISABLED:disabled")]
-            rows = servers.neutron_rows(self._cloud, source.key, query)
-            # An admin sees every project's "default".
-            own = [row for row in rows if row.get("project_id") == self.project_id]
-            return own if own and "name" in filters and kind in (kinds.SECURITY_GROUP, kinds.PORT) else rows
-
-        return self._rows(kind, tuple(sorted(filters.items())), read)
+        return self._rows(kind, tuple(sorted(filters.items())), lambda: read_many(self._cloud, kind, filters))
 
     def _all_of_project(self, kind: Kind[T]) -> dict[str, list[T]] | None:
         """By name, once enough have been asked for one by one that a list is cheaper."""
@@ -169,36 +115,32 @@ class CloudCatalog:
         found: dict[str, list[T]] = self._once(self._memory(kind), ("by name", kind), index)
         return found
 
+    def _servers(self, key: object, read: Callable[[], Iterable[Server | None]]) -> list[Any]:
+        return list(self._once(self._volatile, (kinds.SERVER, key), lambda: servers.living(read())))
+
     def get(self, kind: Kind[T], resource_id: str) -> T | None:
+        found: list[T]
         if kind is kinds.SERVER:
-            read = lambda: servers.living([servers.get_server(self._cloud, resource_id, with_hints=False)])  # noqa: E731
-            return next(iter(self._once(self._volatile, (kind, resource_id), read)), None)
-        source, memory = _SOURCES[kind], self._memory(kind)
-        if (kind, resource_id) not in memory:
-            self._list(kind, {}) if source.is_short_list else self._all_of_project(kind)
-
-        def read_one() -> Sequence[Json]:
-            if source.service == "neutron":
-                return servers.neutron_rows(self._cloud, source.key, {"id": resource_id})
-            if source.item_key is None or not resource_id.strip("."):
-                return []
-            body = self._api(source.service).find(f"{source.path.removesuffix('/detail')}/{segment(resource_id)}")
-            rows = [body.get(source.item_key, body)] if body else []
-            return [row for row in rows if row.get("id") == resource_id]
-
-        return next(iter(self._rows(kind, resource_id, read_one)), None)
+            found = self._servers(resource_id, lambda: [servers.get_server(self._cloud, resource_id, with_hints=False)])
+            return next(iter(found), None)
+        is_known = (kind, resource_id) in self._memory(kind)
+        if not is_known and SOURCES[kind].is_short_list:
+            self._list(kind, {})
+        elif not is_known:
+            self._all_of_project(kind)
+        found = self._rows(kind, resource_id, lambda: read_one(self._cloud, kind, resource_id))
+        return next(iter(found), None)
 
     def search(self, kind: Kind[T], **filters: str) -> Sequence[T]:
         name = filters.get("name")
         if kind is kinds.SERVER:
-            read = lambda: servers.named(self._cloud, filters["name"], with_hints=False)  # noqa: E731
-            return list(self._once(self._volatile, (kind, "named", name), read))
+            return self._servers(("named", name), lambda: servers.named(self._cloud, filters["name"], with_hints=False))
         if filters.get("description") in self._descriptions:
             return self._described(kind, filters["description"])
         by_name = self._all_of_project(kind) if name and kind in (kinds.VOLUME, kinds.PORT, kinds.FLOATING_IP) else None
         if by_name is not None and name and (name in by_name or kind is kinds.VOLUME):
             return by_name.get(name, [])
-        found = self._list(kind, {} if _SOURCES[kind].is_short_list else filters)
+        found = self._list(kind, {} if SOURCES[kind].is_short_list else filters)
         return [each for each in found if name in (None, each.name)]
 
     def expect_descriptions(self, descriptions: Collection[str]) -> None:
@@ -207,7 +149,7 @@ class CloudCatalog:
 
     def _described(self, kind: Kind[T], description: str) -> list[T]:
         def read() -> list[Json]:
-            return servers.neutron_rows_with(self._cloud, _SOURCES[kind].key, "description", self._descriptions)
+            return servers.neutron_rows_with(self._cloud, SOURCES[kind].key, "description", self._descriptions)
 
         rows = self._once(self._volatile, ("described", kind), read)
         return [kind.parse(row) for row in rows if row["description"] == description]
@@ -256,14 +198,10 @@ class CloudCatalog:
         return list(self._once(self._volatile, ("holders", volume_id), read))
 
     def headroom(self, service: str) -> Mapping[str, int]:
-        limits = self._once(self._volatile, ("limits", service), lambda: self._api(service).get("/limits"))
+        limits = self._once(self._volatile, ("limits", service), lambda: self._cloud.api(service).get("/limits"))
         absolute = limits["limits"]["absolute"]
-        left = {}
-        for name, word in _QUOTAS[service].items():
-            limit = absolute.get(
-                {"RAM": "maxTotalRAMSize", "Gigabytes": "maxTotalVolumeGigabytes"}.get(word, f"maxTotal{word}"),
-                -1,
-            )
-            if limit >= 0:
-                left[name] = limit - absolute.get(f"total{word}Used", 0)
-        return left
+        return {
+            name: absolute[limit] - absolute.get(used, 0)
+            for name, (limit, used) in _QUOTAS[service].items()
+            if absolute.get(limit, -1) >= 0
+        }

@@ -25,6 +25,9 @@ class Cloud:
             Api(service, session, self.facts, clock, self.journal) for service in (NOVA, CINDER, NEUTRON, GLANCE)
         )
 
+    def api(self, service: str) -> Api:
+        return {"nova": self.nova, "cinder": self.cinder, "neutron": self.neutron, "glance": self.glance}[service]
+
     def for_member(self) -> Cloud:
         """For one thread of a fleet, which reports its own writes and leaves progress to the fleet."""
         return Cloud(self.session, self.clock.silenced(), None, self.facts)

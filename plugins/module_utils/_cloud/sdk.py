@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ansible.module_utils.basic import missing_required_lib
@@ -74,8 +74,8 @@ def load_region(arguments: Arguments) -> CloudRegion:
 
 def _files(stem: str) -> list[str]:
     """The SDK's own list starts with the directory that was current when it was imported."""
-    directories = [os.getcwd(), *loader.CONFIG_SEARCH_PATH[1:]]
-    return [os.path.join(each, stem + suffix) for each in directories for suffix in (".yaml", ".yml", ".json")]
+    directories = [str(Path.cwd()), *loader.CONFIG_SEARCH_PATH[1:]]
+    return [str(Path(each, stem + suffix)) for each in directories for suffix in (".yaml", ".yml", ".json")]
 
 
 def _implied_cloud(config: loader.OpenStackConfig, arguments: Arguments) -> str | None:

@@ -60,7 +60,8 @@ def of_fleet(cloud: Cloud, label: str, names: Collection[str] = (), ids: Collect
     tag = fleet_tag(label)
     found = {server.id: server for server in list_servers(cloud, {"tags": tag}) if server.record.fleet == label}
     if names:
-        query = {"not-tags": tag, "name": name_pattern(os.path.commonprefix(list(names)))}
+        prefix = os.path.commonprefix(list(names))  # noqa: RUF071 (these are names, not paths)
+        query = {"not-tags": tag, "name": name_pattern(prefix)}
         if any(row.get("name") in names for row in cloud.nova.list("/servers", "servers", query)):
             found |= {server.id: server for server in list_servers(cloud, query) if server.name in names}
     return living([*found.values(), *(get_server(cloud, each) for each in ids if each not in found)])

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
-from typing import TYPE_CHECKING, Any, Callable
+from typing import TYPE_CHECKING, Any, Callable, TypeVar, cast
 
 from .._arguments.option import Arguments
 from .._errors import CloudError, LostReplyError, TaskError
@@ -19,6 +19,8 @@ from .shared import SharedStore
 
 if TYPE_CHECKING:
     from requests import Response
+
+T = TypeVar("T")
 
 REQUEST_TIMEOUT = 60.0
 PATIENCE = 60.0  # How long a read may keep failing.
@@ -41,7 +43,7 @@ class Session:
         scrub.learn(self.region.config.get("auth") or {})
         self._http = self.region.get_session()
         self._timeout = float(self.region.config.get("api_timeout") or REQUEST_TIMEOUT)
-        self._auth: Any = self._http.auth
+        self._auth = cast(Any, self._http.auth)
         credentials = self._auth.get_cache_id()
         identity = credentials and [credentials, self.region.region_name, self._http.verify, self._http.cert]
         self.shared = SharedStore(shared_dir, identity)
@@ -94,7 +96,7 @@ class Session:
 
         return self._persist(attempt, clock, doing)
 
-    def _persist(self, attempt: Callable[[], Any], clock: Clock, doing: str) -> Any:
+    def _persist(self, attempt: Callable[[], T], clock: Clock, doing: str) -> T:
         started, pause = time.monotonic(), 0.2
         while True:
             try:

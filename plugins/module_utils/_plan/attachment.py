@@ -8,7 +8,7 @@ from .._arguments.values import is_uuid
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import SERVER, VOLUME, Catalog
 from .._state.disks import first_device
-from .._state.resources import Attachment, Json, Volume
+from .._state.resources import Attachment, Json, Volume, id_of
 from .._state.server import SHELVED, Server
 from .._state.wanted import WantedAttachment
 from .change import Change, Plan, change
@@ -110,7 +110,7 @@ def _attach(draft: Draft, wanted: WantedAttachment, server: Server | None, volum
     if wanted.delete_on_termination:
         draft.require("nova", SETS_FLAG_ON_ATTACH, "delete_on_termination")
     flag = bool(wanted.delete_on_termination)
-    step = Attach(volume and volume.id, "", wanted.device, wanted.tag, flag, wanted.asks_cinder)
+    step = Attach(id_of(volume), "", wanted.device, wanted.tag, flag, wanted.asks_cinder)
     if server and volume:
         _check_state(draft, server, step)
         if server.state == "shelved_offloaded" and (wanted.tag or volume.multiattach):

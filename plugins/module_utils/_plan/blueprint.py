@@ -10,7 +10,7 @@ from .._fields import KNOWN_AFTER_APPLY
 from .._state.catalog import KEY_PAIR, SERVER_GROUP, ZONE
 from .._state.describe import describe_server
 from .._state.record import Record, entry_of
-from .._state.resources import Flavor, Image, Json, Port, Version
+from .._state.resources import Flavor, Image, Json, Port, Version, id_of
 from .._state.server import Server
 from .._state.wanted import Conduct, Ref, WantedServer
 from .boot_disks import BootDisks, design_disks, disk_facts
@@ -119,9 +119,7 @@ def design(
     return Blueprint(
         preparations=(*disks.preparations, *nics.preparations),
         boot=Boot(request, _version(draft, whole, disks), tuple(nic.step for nic in nics.designed)),
-        creation=change(
-            "instance", None, _shown(whole, flavor, image), "create", (covered, flavor.id, image and image.id)
-        ),
+        creation=change("instance", None, _shown(whole, flavor, image), "create", (covered, flavor.id, id_of(image))),
         sequels=tuple(sequels),
         is_plain=not (sequels or record.protected or record.unfinished or disks.must_be_pinned),
         flavor=flavor,
@@ -198,7 +196,7 @@ def _birth_record(
     listed_nics = task.network or ()
     ports = [nic.port for nic in nics.designed]
     given: dict[str, Sequence[object]] = {
-        "image": image_facts(task.image, image and image.id),
+        "image": image_facts(task.image, id_of(image)),
         "config_drive": facts_of(task.config_drive),
         "network_mode": ["none"] if task.network_mode == "none" else [],
         "metadata": list(task.metadata or ()),

@@ -63,7 +63,7 @@ def inherit(draft: ServerDraft) -> Inheritance:
         **carried,  # type: ignore[arg-type]
     )
 
-    essentials = [name for name in ("image", "flavor", "key_pair") if name in carried]
+    essentials: list[str] = [name for name in ("image", "flavor", "key_pair") if name in carried]
     if len(nics) > len(task.network or ()) or has_no_nics:
         essentials.append("network")
     unlisted = {

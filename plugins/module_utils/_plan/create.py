@@ -21,7 +21,7 @@ def as_newborn(wanted: WantedServer) -> WantedServer:
 def plan_create(catalog: Catalog, wanted: WantedServer) -> Plan:
     draft = Draft(catalog, "server", wanted.name or wanted.key, wanted.key)
     if wanted.id:
-        draft.missing[f"id: there is no server {wanted.id}, and one that is found by id is never created"] = "id"
+        draft.report_unknown_id(wanted.id)
         return draft.finish()
     ports, floating_ips = leftovers(catalog, own_description(catalog.project_id, wanted.key))
     blueprint = design(draft, wanted, wanted, Record(fleet=wanted.fleet, unfinished=bool(floating_ips)), ports)

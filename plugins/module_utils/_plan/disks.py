@@ -8,7 +8,7 @@ from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import VOLUME_TYPE, Catalog
 from .._state.disks import attached_volumes, has_source, identity, origin_facts, root_volume
 from .._state.record import Entry
-from .._state.resources import Volume
+from .._state.resources import Volume, id_of
 from .._state.server import Server
 from .._state.wanted import Disk, Ref, WantedServer
 from .new_disk import (
@@ -134,7 +134,7 @@ def _compare_options(draft: ServerDraft, disk: Disk, volume: Volume | None, orig
     """What Nova was told at boot is in the record. Of a disk that was not listed then, it is assumed."""
     server = draft.server
     recorded = server.record.get("block_device")
-    listed, *options = option_facts(disk, volume and volume.id)
+    listed, *options = option_facts(disk, id_of(volume))
     unseen = [fact for fact in options if not server.recalls("block_device", fact)]
     tag = next((fact for fact in unseen if fact[2] == "tag"), None)
     tag_differs = False

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._arguments.values import is_uuid
-from .._fields import KNOWN_AFTER_APPLY
+from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import Catalog, Kind, T
 from .._state.resources import Named, Version
 from .._state.wanted import Ref
@@ -81,6 +81,14 @@ class Draft:
             else:
                 self.refuse(problem)
         return found
+
+    def report_unknown_id(self, resource_id: str) -> None:
+        """No earlier task can make a resource with a given id."""
+        problem = f"id: there is no {self.kind} {resource_id}, and one that is found by id is never created"
+        if is_unknown(resource_id):
+            self.missing[problem] = "id"
+        else:
+            self.refuse(problem)
 
     def find_id(self, kind: Kind[T], ref: Ref, argument: str) -> str:
         found = self.find(kind, ref, argument)

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._state.catalog import SERVER_GROUP
 from .._state.digest import Secret
+from .._state.resources import id_of
 from .._state.wanted import Hints
 from .server_draft import HIDDEN, ServerDraft
 
@@ -20,6 +21,8 @@ def facts_of(value: object) -> list[object]:
 def compare_secret(draft: ServerDraft, secret: Secret) -> None:
     """The step comes later, because a rebuild sets the password too."""
     name = secret.field_name
+    if not secret and draft.server.record.get(name) is None:
+        draft.unverified.append(name)
     if not draft.agrees_with_record(name, draft.argument(name), facts_of(secret)):
         before = draft.shown_record(name)
         draft.differs(name, before, (NEW_HIDDEN if before else HIDDEN) if secret else None)
@@ -61,7 +64,7 @@ def compare_scheduler_hints(draft: ServerDraft, hints: Hints) -> None:
         return
 
     group = draft.find(SERVER_GROUP, hints.group, "scheduler_hints") if hints.group else None
-    facts = hint_facts(hints, group and group.id)
+    facts = hint_facts(hints, id_of(group))
     if recorded is not None:
         agrees = bool(facts) and server.recalls("scheduler_hints", facts[-1])
     elif server.hints is not None:

@@ -65,16 +65,16 @@ def check_image_fits(draft: Draft, image: Image, flavor: Flavor, root_size: int 
 def current_image(draft: ServerDraft) -> tuple[str | None, str | None]:
     """The id and the present name of what the server was made from, as far as they are known."""
     root = root_volume(draft.catalog, draft.server)
-    image_id = draft.server.image_id or (root and root.image_id)
+    image_id = root.image_id if root else draft.server.image_id
     image = draft.catalog.get(IMAGE, image_id) if image_id else None
-    return image_id, image.name if image else root and root.image_name
+    return image_id, image.name if image else root.image_name if root else None
 
 
 def compare_image(draft: ServerDraft, request: Ref) -> None:
     server, argument = draft.server, draft.argument("image")
     recorded = server.record.get("image")
     root = root_volume(draft.catalog, server)
-    image_id = server.image_id or (root and root.image_id)
+    image_id = root.image_id if root else server.image_id
     if request.by == "id" and request.value == image_id:
         return
     has_stayed = image_id is None or server.recalls("image", ("image", image_id))

@@ -124,7 +124,7 @@ def _network(draft: Draft, nic: Nic) -> Network:
     network = draft.find(NETWORK, nic.network, "network") if nic.network else None
     if nic.subnet and not nic.network:
         subnet = draft.find(SUBNET, nic.subnet, "network")
-        network = subnet and draft.catalog.get(NETWORK, subnet.network_id)
+        network = draft.catalog.get(NETWORK, subnet.network_id) if subnet else None
     return network or Network(KNOWN_AFTER_APPLY, KNOWN_AFTER_APPLY)
 
 

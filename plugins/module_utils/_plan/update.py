@@ -99,12 +99,12 @@ def _own_rebuild_failed(draft: ServerDraft) -> bool:
 def _choose_route(draft: ServerDraft, retries_rebuild: bool) -> None:
     server, wanted = draft.server, draft.wanted
     power_state = wanted.power_state if draft.manages("power_state") else None
+    request = wanted.flavor if draft.manages("flavor") else None
     if retries_rebuild:
         draft.route = Route(("error",)).then(Step(), "active").towards(power_state)  # The rebuild is not known yet.
         draft.becomes(state="active", status="ACTIVE")
-    elif server.state == "resized" and wanted.flavor and draft.manages("flavor"):
-        if flavor.has_flavor(draft.catalog, server, wanted.flavor):
-            draft.route = route_through_confirmation(server, power_state)
+    elif server.state == "resized" and request and flavor.has_flavor(draft.catalog, server, request):
+        draft.route = route_through_confirmation(server, power_state)
 
 
 def _in_place(draft: ServerDraft, is_protected: bool) -> Plan:

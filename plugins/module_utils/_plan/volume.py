@@ -10,7 +10,7 @@ from .._fields import KNOWN_AFTER_APPLY
 from .._state.catalog import IMAGE, SNAPSHOT, VOLUME, VOLUME_TYPE, VOLUME_ZONE, Catalog
 from .._state.describe import describe_volume
 from .._state.nics import refers_to
-from .._state.resources import Volume
+from .._state.resources import Volume, id_of
 from .._state.wanted import Ref, WantedVolume
 from .change import Plan, change
 from .draft import Draft, ambiguity
@@ -36,7 +36,7 @@ def plan_volume(catalog: Catalog, wanted: WantedVolume, found: Sequence[Volume])
     if found:
         return draft.finish(outcome=describe_volume(catalog, _update(draft, wanted, found[0])))
     if wanted.id:
-        draft.missing[f"id: there is no volume {wanted.id}"] = "id"
+        draft.report_unknown_id(wanted.id)
         return draft.finish()
     step, future = design_volume(draft, wanted)
     outcome = describe_volume(catalog, future)
@@ -82,13 +82,13 @@ def design_volume(draft: Draft, wanted: WantedVolume, argument: str | None = Non
     volume_type = draft.find(VOLUME_TYPE, wanted.volume_type, argument or "volume_type") if wanted.volume_type else None
     if wanted.zone:
         draft.find(VOLUME_ZONE, Ref(wanted.zone, "name"), argument or "availability_zone")
-    future = replace(future, size=wanted.size or smallest, volume_type=volume_type and volume_type.name)
+    future = replace(future, size=wanted.size or smallest, volume_type=volume_type.name if volume_type else None)
     attributes = {
         "name": wanted.name,
         "size": future.size,
         "description": wanted.description,
         "metadata": wanted.metadata,
-        "volume_type": volume_type and volume_type.id,
+        "volume_type": id_of(volume_type),
         "availability_zone": wanted.zone,
         "imageRef": future.image_id,
         "snapshot_id": future.snapshot_id,

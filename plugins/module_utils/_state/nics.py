@@ -33,10 +33,10 @@ def listed_ports(server: Server) -> set[str]:
     counts: Counter[str] = Counter()
     for port in sorted(server.ports, key=lambda port: (not port.is_own, port.created)):
         made_for_server = port.is_own or not (port.name or port.description)
-        if port.id not in listed and made_for_server:
-            if server.recalls("network", ("nic", port.network_id, counts[port.network_id])):
-                listed.add(port.id)
-                counts[port.network_id] += 1
+        fact = "nic", port.network_id, counts[port.network_id]
+        if port.id not in listed and made_for_server and server.recalls("network", fact):
+            listed.add(port.id)
+            counts[port.network_id] += 1
     return listed
 
 

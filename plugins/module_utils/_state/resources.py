@@ -27,6 +27,10 @@ class Named:
         return f"{self.name} ({self.id})" if self.name and self.name != self.id else self.id
 
 
+def id_of(resource: Named | None) -> str | None:
+    return resource.id if resource else None
+
+
 def parse_named(raw: Json) -> Named:
     return Named(raw["id"], raw.get("name") or "")
 

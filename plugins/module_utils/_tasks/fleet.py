@@ -117,7 +117,8 @@ def _summarise(fleet: WantedFleet, members: list[Json]) -> Json:
     failed = [member for member in members if member.get("failed")]
     if failed:
         skipped = [member["name"] for member in members if member.get("skipped")]
-        message = f"{len(failed)} of the {len(members)} servers of fleet {fleet.name} failed ({some([each['name'] for each in failed])})."
+        names = some([member["name"] for member in failed])
+        message = f"{len(failed)} of the {len(members)} servers of fleet {fleet.name} failed ({names})."
         result |= {
             "failed": True,
             "msg": f"{message} {failed[0]['msg']}" + (f" Not started: {some(skipped)}." if skipped else ""),

@@ -23,7 +23,7 @@ def _given(value: Any) -> Any:
 
 
 def run_as_module(task: Task) -> None:
-    module = _DiscreetModule(argument_spec=argument_spec(task.options), supports_check_mode=True)
+    module = _DiscreetModule(argument_spec=argument_spec(task.options), supports_check_mode=True)  # type: ignore[no-untyped-call]
     result = run(task, _given(module.params), Context(module.check_mode, module._diff))
     getattr(module, "no_log_values", set()).clear()  # The result holds no secret, and masking would corrupt it.
     for warning in result.pop("warnings", ()):

@@ -89,7 +89,7 @@ def applied(
         story = f" Requests sent before that: {'; '.join(writes)}." if writes else " Nothing was changed."
         message = explain(error, cloud.session.scrub) + story
         return not_applied(plan, failed=True, changed=bool(writes), msg=message, done=list(writes))
-    result = previewed(plan) | {
+    result: Json = previewed(plan) | {
         _RESULT_KEYS[plan.kind]: done.outcome,
         "unverified": sorted(set(done.unverified)),
         "warnings": list(done.warnings),
