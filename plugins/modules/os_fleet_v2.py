@@ -6,6 +6,176 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: os_fleet_v2
+short_description: Manage many OpenStack servers in one task
+version_added: 0.1.0
+author: The stackplan.compute maintainers (!UNKNOWN)
+description:
+  - Plans each member as M(stackplan.compute.os_instance_v2) would, from a few bulk reads. If any member's plan is
+    refused, nothing is written for any of them.
+  - Changes that disturb no running server are applied first, and in parallel. Disruptive ones follow a few at a time,
+    and stop at the first failure. Servers that are no longer listed are deleted last, and only if all else succeeded.
+  - Members carry the fleet's name in a tag. A listed server that already exists joins the fleet, unless it belongs to
+    another. O(state=absent) deletes the servers with that tag, and no others.
+extends_documentation_fragment:
+  - stackplan.compute._connection
+  - stackplan.compute._resource
+  - stackplan.compute._resource.consent
+options:
+  name:
+    description: The fleet's name. Another name is another fleet.
+    type: str
+    required: true
+  defaults:
+    description:
+      - What the members share. It takes the options of M(stackplan.compute.os_instance_v2) that describe a server,
+        except C(name) and C(id). Connection options, O(state) and the C(allow_*) options belong at the top level.
+      - C({name}) in a NIC's C(port), or in a disk's C(name) or C(volume_name), becomes the member's name.
+    type: dict
+  instances:
+    description:
+      - The members, each with a C(name) and the arguments in which it departs from O(defaults). An C(id) finds the
+        server by id. Excludes O(count), and one of the two is required unless O(state=absent).
+      - An argument here replaces the whole default and its other spellings, so C(flavor_name) also drops a default
+        C(flavor_min). Only C(metadata) is merged.
+    type: list
+    elements: dict
+  count:
+    description: How many numbered members to have, from 0 to 5000.
+    type: int
+  name_format:
+    description: The name of a numbered member, with one C(%d) or C(%02d) for its number. If omitted, it is O(name)
+      followed by C(-%02d).
+    type: str
+  start_index:
+    description: The first member's number.
+    type: int
+    default: 1
+  availability_zones:
+    description:
+      - Zones that the members take in turn. A member's own zone wins, and O(defaults) cannot have one.
+      - Editing this list, or the order of O(instances), can give a member another zone, which is a replace.
+    type: list
+    elements: str
+  parallelism:
+    description: How many members are worked on at once, up to 100.
+    type: int
+    default: 10
+  max_unavailable:
+    description: How many running members are resized, rebuilt, replaced or otherwise interrupted at once.
+    type: int
+    default: 1
+  max_prune:
+    description: How many members may be deleted for being no longer listed. With more, the task is refused.
+    type: int
+    default: 0
+  limit:
+    description: The names of the members that this run may change. Others that differ are returned in RV(pending).
+      An empty list changes none.
+    type: list
+    elements: str
+seealso:
+  - module: stackplan.compute.os_instance_v2
+"""
+
+EXAMPLES = r"""
+- name: Keep web-01 to web-06 in two zones, each with its own data volume
+  stackplan.compute.os_fleet_v2:
+    cloud: mycloud
+    name: web
+    count: 6
+    availability_zones: [az1, az2]
+    defaults:
+      image_family: debian-12
+      flavor_name: m1.small
+      network:
+        - name: private
+      block_device:
+        - source_type: blank
+          volume_name: "{name}-data"
+          volume_size: 10
+
+- name: Try a larger flavor on one member
+  stackplan.compute.os_fleet_v2:
+    cloud: mycloud
+    name: web
+    count: 6
+    defaults:
+      flavor_name: m1.medium
+    allow_stopping_for_update: true
+    limit: [web-01]
+
+- name: List members that differ from each other
+  stackplan.compute.os_fleet_v2:
+    cloud: mycloud
+    name: db
+    defaults:
+      image_name: debian-12
+      flavor_name: m1.medium
+      network:
+        - name: private
+    instances:
+      - name: db-primary
+        flavor_name: m1.large
+      - name: db-replica
+
+- name: Delete a fleet
+  stackplan.compute.os_fleet_v2:
+    cloud: mycloud
+    name: web
+    state: absent
+"""
+
+RETURN = r"""
+action:
+  description: The most disruptive action of any member.
+  returned: always
+  type: str
+  sample: resize
+summary:
+  description: How many members have each action in their plan. Pending members are not counted.
+  returned: once a plan was made
+  type: dict
+  sample: {noop: 4, create: 1, update: 0, resize: 1, rebuild: 0, replace: 0, delete: 0}
+pending:
+  description: The names of the members that differ from the task but lie outside O(limit).
+  returned: once a plan was made
+  type: list
+  elements: str
+unverified:
+  description: The arguments that could not be confirmed for some member.
+  returned: always
+  type: list
+  elements: str
+refused:
+  description: True if the task failed because its plan may not be applied. Nothing was written.
+  returned: on a refusal
+  type: bool
+members:
+  description: A result of M(stackplan.compute.os_instance_v2) for each member, with the keys below added. The listed
+    members come in order, and then those to be deleted.
+  returned: once a plan was made, even if members failed
+  type: list
+  elements: dict
+  contains:
+    name:
+      description: The member's name.
+      type: str
+    failed:
+      description: True if this member failed or was refused. Its C(msg) has the cause, and it has no C(instance).
+      type: bool
+    skipped:
+      description: True if its changes were not started because of another member. It has no C(instance).
+      type: bool
+    pending:
+      description: True if O(limit) held it back. It has no C(instance).
+      type: bool
+    pending_changes:
+      description: The changes that a pending member awaits.
+      type: list
+      elements: dict
+    disruptive:
+      description: Whether those changes would interrupt a running server.
+      type: bool
 """
 
 from ..module_utils._tasks.fleet import TASK
