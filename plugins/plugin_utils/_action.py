@@ -32,11 +32,17 @@ class TaskAction(ActionBase):
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         task_vars = task_vars or {}
+        given = dict(self._task.args)
+        # The roles pass their users' arguments on as one dictionary, on top of any module_defaults.
+        passed_on = given.pop("_arguments", {})
+        if not isinstance(passed_on, Mapping):  # ansible-core 2.15 turns one that holds a date into text.
+            return self.task.failure("The arguments must be a dictionary. If they hold a date, quote it.")
+        given.update(passed_on)
         environment: dict[str, Any] = {}
         self._compute_environment_string(environment)
         obstacle = self._obstacle(environment, task_vars)
         Display().vvv(f"stackplan.compute: running {f'as a module ({obstacle})' if obstacle else 'in the controller'}")
-        result = self._as_module(task_vars) if obstacle else self._in_process(environment)
+        result = self._as_module(given, task_vars) if obstacle else self._in_process(given, environment)
         result.pop("invocation", None)
         if self._task.no_log or not result.get("warnings"):  # Newer versions of Ansible print them despite no_log.
             result.pop("warnings", None)
@@ -58,20 +64,20 @@ class TaskAction(ActionBase):
         }
         return next((reason for reason, holds in obstacles.items() if holds), None)
 
-    def _in_process(self, environment: Mapping[str, Any]) -> dict[str, Any]:
+    def _in_process(self, given: dict[str, Any], environment: Mapping[str, Any]) -> dict[str, Any]:
         run_directory = constants.DEFAULT_LOCAL_TMP  # type: ignore[attr-defined]
         context = Context(bool(self._task.check_mode), bool(self._task.diff), run_directory, self._progress)
         with _as_a_local_module_would(environment, self._loader.get_basedir()):
-            return run(self.task, self._task.args, context)
+            return run(self.task, given, context)
 
     def _progress(self, line: str) -> None:
         if not self._task.no_log:
             Display().display(line)
 
-    def _as_module(self, task_vars: dict[str, Any]) -> dict[str, Any]:
+    def _as_module(self, given: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         """Arguments are cleaned here, since Ansible's own validator would coerce or quote them first."""
         try:
-            arguments = self.task.validated(self._task.args)
+            arguments = self.task.validated(given)
         except ArgumentError as error:
             return self.task.failure(str(error))
         is_async = bool(self._task.async_val) and not self._connection.has_native_async
