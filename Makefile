@@ -71,3 +71,7 @@ lock: ## Pin tools/requirements/*.in (ARGS=--upgrade for newer releases)
 	@for pair in run:3.11 dev:3.11 galaxy:3.11 peer:3.11 awx:3.9; do \
 		$(IN) run uv pip compile -q --universal --no-header --no-annotate --python-version $${pair#*:} $(ARGS) \
 			tools/requirements/$${pair%:*}.in -o tools/requirements/$${pair%:*}.txt || exit; done
+
+.PHONY: docs
+docs: ## Write docs/reference from the plugins' and roles' own documentation
+	$(IN) dev python -m tools.reference
