@@ -1,0 +1,8 @@
+from __future__ import annotations
+
+from ..module_utils._tasks.info import TASK
+from ..plugin_utils._action import TaskAction
+
+
+class ActionModule(TaskAction):
+    task = TASK
