@@ -75,3 +75,12 @@ lock: ## Pin tools/requirements/*.in (ARGS=--upgrade for newer releases)
 .PHONY: docs
 docs: ## Write docs/reference from the plugins' and roles' own documentation
 	$(IN) dev python -m tools.reference
+
+.PHONY: soak soak-quick
+test: soak-quick
+
+soak: up ## Kills, faults, races, older clouds and random walks on devcloud, ending with their counts
+	$(IN) dev pytest tests/soak -n $(WORKERS) --dist worksteal $(ARGS)
+
+soak-quick: up ## The slice of the soak that `make test` runs
+	$(IN) dev pytest tests/soak -m quick -n $(WORKERS) --dist worksteal $(ARGS)

@@ -1,0 +1,59 @@
+"""A run can die anywhere: the next one, under the same approval, leaves what an undisturbed run leaves."""
+
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from tests.support import stories
+from tests.support.kills import kill_after_write
+from tests.support.laps import go_round
+
+HELD_FOR = 6  # Seconds
+
+
+@pytest.mark.parametrize("story", stories.all_stories(quick=[stories.rebuild, stories.edit_protected]))
+def test_killed_after_each_write(story, kit, count):
+    def kill_and_run_again(task, undisturbed, number):
+        writes_of_the_dead = kill_after_write(task, number)
+        count("kill points")
+        task()
+        assert len(writes_of_the_dead()) == number
+
+    go_round(kit.census, story(kit), kill_and_run_again)
+
+
+@pytest.mark.quick
+def test_ansible_playbook_killed_with_its_workers(kit, cloud, devcloud, faults, playbook, count):
+    """The cloud holds back its reply to the create, so the run dies without having learnt the server's id."""
+    arguments = kit.server.using(network=[stories.FLOATING], deletion_protection=True).arguments
+    tasks = [{"stackplan.compute.os_instance_v2": arguments}]
+    approved = {"expect_plan": kit.instance.check(**arguments).plan}
+    faults.rule("nova", "POST", "/servers$", when="after", delay=HELD_FOR)
+    mark, bystanders = devcloud.mark(), psutil.Process().children(recursive=True)
+
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(playbook.run, tasks)
+        (server,) = cloud.wait_until(lambda: cloud.servers(kit.name), "the create to arrive")
+        doomed = [each for each in psutil.Process().children(recursive=True) if each not in bystanders]
+        assert len(doomed) >= 2, "Ansible has no worker"
+        for process in doomed:
+            process.kill()
+        count("kill points")
+    assert running.result().rc == -signal.SIGKILL
+
+    def writes():
+        return [each for each in devcloud.requests_since(mark) if each.is_write]
+
+    cloud.wait_until(writes, "the reply that nobody waits for")
+    cloud.wait_for_server(server)
+    assert [(each.method, each.path) for each in writes()] == [("POST", "/v2.1/servers")]
+    assert not cloud.server(server)["locked"]
+
+    playbook([{"stackplan.compute.os_instance_v2": {**arguments, **approved}}])
+    found = kit.census.take()
+    assert list(found["servers"]) == [server["id"]]
+    assert found["servers"][server["id"]]["locked"]
+    assert [each["port_id"] for each in found["floating_ips"].values()] == list(found["ports"])
+    kit.instance.ok(**arguments)

@@ -1,0 +1,124 @@
+"""Other runs, and other people, are at work at the same time."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support import stories
+from tests.support.kills import after_write
+from tests.support.laps import go_round
+
+RIVALS = 3
+
+
+def together(tasks):
+    """The results, all of which must be successes. Each task has its own login and connections."""
+    start = threading.Barrier(len(tasks))
+
+    def run(task):
+        start.wait()
+        return task()
+
+    with ThreadPoolExecutor(len(tasks)) as pool:
+        return list(pool.map(run, tasks))
+
+
+def sizes(found):
+    return {kind: len(things) for kind, things in found.items() if things}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        pytest.param({}, {}, id="plain", marks=pytest.mark.quick),
+        pytest.param({"network": [{**stories.FLOATING, "security_groups": ["web"]}]}, {"floating_ips": 1}, id="port"),
+        pytest.param({"block_device": [{"source_type": "blank", "volume_size": 1}]}, {"volumes": 1}, id="volume"),
+        pytest.param(
+            {"block_device": [{"source_type": "blank", "volume_size": 1, "volume_name": "contested"}]},
+            {"volumes": 1},
+            id="named-volume",
+        ),
+    ],
+)
+def test_runs_that_create_one_name_leave_one_server(arguments, expected, kit, faults):
+    faults.rule("nova", "POST", "/servers$", delay=2, count=RIVALS)  # So that all have looked before any has created.
+    server = kit.server.using(**arguments)
+    results = together([server] * RIVALS)
+
+    found = kit.census.take()
+    assert sizes(found) == {"servers": 1, "ports": 1, **expected}
+    assert {result["instance"]["id"] for result in results} == set(found["servers"])
+    server.ok()
+
+
+def test_runs_that_create_one_name_leave_one_volume(kit, faults):
+    faults.rule("cinder", "POST", "/volumes$", delay=2, count=RIVALS)
+    results = together([kit.volume.using(name=kit.name, size=1)] * RIVALS)
+
+    found = kit.census.take()
+    assert sizes(found) == {"volumes": 1}
+    assert {result["volume"]["id"] for result in results} == set(found["volumes"])
+
+
+@pytest.mark.parametrize("is_protected", [False, True], ids=["plain", "protected"])
+def test_forks_attach_and_detach_many_volumes(is_protected, kit, cloud, playbook, tmp_path):
+    server = kit.server(deletion_protection=is_protected)["instance"]
+    volumes = [cloud.create_volume()["id"] for _ in range(5)]
+    inventory = tmp_path / "hosts"
+    inventory.write_text("".join(f"{each} ansible_connection=local\n" for each in volumes))
+
+    def run(state):
+        arguments = {"instance": kit.name, "volume": "{{ inventory_hostname }}", "state": state, "timeout": 240}
+        play = {"hosts": "all", "gather_facts": False, "tasks": [{"stackplan.compute.os_volume_attach_v2": arguments}]}
+        results = playbook([play], args=["-i", str(inventory), "--forks", str(len(volumes))]).results
+        assert [each["changed"] for each in results] == [True] * len(volumes)
+        assert cloud.server(server)["locked"] == is_protected
+        return results
+
+    reported = {each["attachment"]["volume_id"]: each["attachment"]["device"] for each in run("present")}
+    assert reported == {each["volumeId"]: each["device"] for each in cloud.attachments(server)}
+    assert len(set(reported.values())) == len(volumes)
+    assert {cloud.volume(each)["status"] for each in volumes} == {"in-use"}
+    run("absent")
+    assert {cloud.volume(each)["status"] for each in volumes} == {"available"}
+
+
+@pytest.mark.parametrize("story", [stories.update, stories.plug_and_unplug, stories.resize, stories.rebuild])
+def test_someone_locks_the_server_after_each_write(story, kit, cloud):
+    def lock_for_a_while(task, _undisturbed, number):
+        (server,) = cloud.servers(kit.name)
+        with after_write(number, lambda: cloud.act(server, "lock", {"locked_reason": "audit"})):
+            result = task.run()
+        assert result["changed"]
+        assert cloud.server(server)["locked_reason"] == "audit"
+        cloud.act(server, "unlock")
+        if result.get("failed"):
+            assert "someone else has locked" in result["msg"]
+            task()
+
+    go_round(kit.census, story(kit), lock_for_a_while)
+
+
+@pytest.mark.parametrize("doing", ["create", "update", "plug", "resize", "rebuild", "attach"])
+def test_someone_deletes_the_server_in_the_middle(doing, kit, cloud):
+    """The task fails and says so. It makes no server in that one's place, and `absent` clears up after it."""
+    server, volume = kit.server.using(allow_replace=True), cloud.create_volume()
+    if doing != "create":
+        server()
+    task = {
+        "create": server.using(network=[stories.FLOATING]),
+        "update": server.using(description="edited", metadata={"a": "1"}, tags=["a"]),
+        "plug": server.using(network=[{"name": "private"}, {"name": "backend"}]),
+        "resize": server.using(flavor_name="m1.small"),
+        "rebuild": server.using(image_name="debian"),
+        "attach": kit.attach.using(instance=kit.name, volume=volume["id"]),
+    }[doing]
+    with after_write(1, lambda: cloud.delete_server(*cloud.servers(kit.name))):
+        result = task.fails()
+
+    assert result["changed"]
+    assert any(words in result["msg"] for words in ("was deleted", "is gone", "no server")), result["msg"]
+    assert cloud.servers(kit.name) == []
+    server(state="absent")
+    assert sizes(kit.census.take()) == {"volumes": 1}
