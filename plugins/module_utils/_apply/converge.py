@@ -13,6 +13,7 @@ from typing import Any, Callable
 from .._cloud.catalog import CloudCatalog
 from .._cloud.cloud import Cloud
 from .._errors import CloudError, LookAgainError, LostReplyError, TaskError
+from .._fields import KNOWN_AFTER_APPLY
 from .._plan import steps
 from .._plan.approval import Approval, plan_ids
 from .._plan.change import Plan
@@ -104,6 +105,15 @@ def converge(
                 tuple(remaining),
             )
         _check_sequel(first, plan, permission, is_final, setbacks)
+
+
+def _without_unknowns(value: Any) -> Any:
+    """What a run did not wait to learn is null, lest a preview's placeholder end up in an inventory."""
+    if isinstance(value, dict):
+        return {key: _without_unknowns(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_unknowns(item) for item in value]
+    return None if value == KNOWN_AFTER_APPLY else value
 
 
 def _description(cloud: Cloud, plan: Plan) -> str:

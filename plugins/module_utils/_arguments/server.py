@@ -115,7 +115,7 @@ SERVER = {
         "list",
         "dict",
         {
-            "file": Option(required=True, convert=values.matching(r"(/|[A-Za-z]:\\).{0,252}", "an absolute path")),
+            "file": Option(required=True, convert=values.absolute_path),
             "content": Option(required=True, secret=True, verbatim=True, convert=values.file_content),
         },
         aliases=("personalities",),

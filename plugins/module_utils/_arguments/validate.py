@@ -8,6 +8,7 @@ from __future__ import annotations
 import datetime
 import difflib
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -58,6 +59,15 @@ def clean(options: Options, given: Arguments, problems: list[str], path: str = "
     return cleaned
 
 
+def follows_from(problem: str, invalid: str) -> bool:
+    """An invalid argument is left out, so the rules miss it too. That is not worth saying again."""
+    path = re.sub(r"^(defaults|instances\[[0-9]+\])\.", "", invalid.split()[0])
+    parent, name = path.rpartition(".")[::2]
+    words = set(re.split(r"[ ,.]", problem))
+    is_named = problem.startswith(path) or (problem.startswith(parent) and name in words)
+    return is_named and bool(words & {"required", "needs", "either"})
+
+
 def _unknown(path: str, name: str, options: Options) -> str:
     ours = [option for option in FOREIGN_NAMES.get(name, ()) if option.split(".")[0] in options]
     if ours:
@@ -89,11 +99,14 @@ def _list(option: Option, value: Any, problems: list[str], path: str) -> list[An
     if isinstance(value, list) and len(value) > option.at_most:
         raise ValueError(f"has {len(value)} entries, and the limit is {option.at_most}")
     element = replace(option, type=option.elements or "raw", when_blank=None)
-    items = [
-        _value(element, item, problems, f"{path}[{index}]")
-        for index, item in enumerate(value if isinstance(value, list) else [value])
-    ]
-    items = [item for item in items if item is not None]
+    items = []
+    for index, given in enumerate(value if isinstance(value, list) else [value]):
+        count = len(problems)
+        item = _value(element, given, problems, f"{path}[{index}]")
+        if item is not None:
+            items.append(item)
+        elif option.options and len(problems) > count:
+            items.append({})  # So that later problems name the other entries by their right places.
     return list(dict.fromkeys(items)) if option.elements == "str" else items
 
 
@@ -132,6 +145,8 @@ def _dictionary(option: Option, value: Any) -> Arguments:
     if isinstance(value, list) and len(value) <= 1:  # Terraform writes a block as a list.
         value = value[0] if value else {}
     try:
+        if isinstance(value, str) and option.options and not value.lstrip().startswith("{"):
+            raise TypeError  # Read as key=value, its text would be quoted as an unknown option, and may be secret.
         return dict(check_type_dict(value))
     except (TypeError, ValueError):
         raise ValueError(f"must be a dictionary, not {type(value).__name__}") from None

@@ -82,6 +82,10 @@ def matching(pattern: str, expectation: str) -> Callable[[str], str]:
 device_tag = matching(r"[^,/]{1,60}", "at most 60 characters, without / or a comma")
 
 
+def absolute_path(text: str) -> str:
+    return matching(r"(/|[A-Za-z]:\\).*", "an absolute path")(label(text))
+
+
 def server_tag(text: str) -> str:
     if text.lower().startswith("sp1."):
         raise ValueError("starts with sp1., which is reserved for this collection's record")

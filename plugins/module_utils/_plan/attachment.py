@@ -64,8 +64,7 @@ def plan_attachment(catalog: Catalog, wanted: WantedAttachment) -> Plan:
     draft = _draft(catalog, wanted)
     ends = find_ends(draft, wanted)
     server, volume, attachment = ends.server, ends.volume, ends.attachment
-    if server and volume:
-        draft.name = f"{server.name}/{volume.name or volume.id}"
+    draft.name = f"{server.name if server else wanted.server}/{(volume and volume.name) or wanted.volume}"
     outcome = None
     if not wanted.present:
         draft.unverified += ["state"] if wanted.server.is_unknown or wanted.volume.is_unknown else []

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import FLOATING_IP, NETWORK, PORT, SECURITY_GROUP, SUBNET
 from .._state.nics import has_addresses, wanted_pairs
-from .._state.resources import FloatingIp, Json, Network, Port, Subnet
+from .._state.resources import FloatingIp, Json, Network, Port, Subnet, unknown_addresses
 from .._state.server import Server
 from .._state.wanted import Nic, Ref
 from .draft import Draft
@@ -102,7 +102,7 @@ def _new_port(
         "",
         network_id=network.id,
         mac=KNOWN_AFTER_APPLY,
-        addresses={KNOWN_AFTER_APPLY: KNOWN_AFTER_APPLY},
+        addresses=unknown_addresses(_ip_versions(draft, network.id)),
         groups=(groups or ()) if is_secured else (),
         port_security=is_secured,
     )
@@ -110,10 +110,16 @@ def _new_port(
     return Designed(NewNic(network.id, None, given, tag=nic.tag, floating=floating), with_floating(port, floating))
 
 
+def _ip_versions(draft: Draft, network_id: str) -> set[int]:
+    subnets = () if is_unknown(network_id) else draft.catalog.search(SUBNET, network_id=network_id)
+    return {6 if ":" in subnet.cidr else 4 for subnet in subnets} or {4, 6}
+
+
 def _users_port(draft: Draft, nic: Nic, ref: Ref, holders: Sequence[Server]) -> Port:
     port = draft.find(PORT, ref, "network")
     if port is None:
-        return Port(KNOWN_AFTER_APPLY, ref.value, network_id=KNOWN_AFTER_APPLY, mac=KNOWN_AFTER_APPLY)
+        unknown = KNOWN_AFTER_APPLY
+        return Port(unknown, ref.value, network_id=unknown, mac=unknown, addresses=unknown_addresses((4, 6)))
     draft.claims.add(f"the port {port}")
     if port.device_id and port.device_id not in [server.id for server in holders]:
         draft.refuse(f"network: the port {port} is in use by {port.device_id}")

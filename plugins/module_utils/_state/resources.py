@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ipaddress
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+
+from .._fields import KNOWN_AFTER_APPLY, is_unknown
 
 Json = dict[str, Any]
 Version = tuple[int, int]
@@ -162,7 +164,13 @@ class Port(NetworkResource):
     floating_ips: tuple[FloatingIp, ...] = ()  # Known only for the ports of an observed server.
 
     def address(self, version: int) -> str | None:
-        return next((address for address in self.addresses if (":" in address) == (version == 6)), None)
+        found = next((address for address in self.addresses if (":" in address) == (version == 6)), None)
+        return KNOWN_AFTER_APPLY if is_unknown(found) else found
+
+
+def unknown_addresses(versions: Iterable[int]) -> dict[str, str]:
+    """Stand-ins for the addresses of a port that is yet to be made."""
+    return {KNOWN_AFTER_APPLY + (":" if version == 6 else ""): KNOWN_AFTER_APPLY for version in versions}
 
 
 def parse_port(raw: Json) -> Port:

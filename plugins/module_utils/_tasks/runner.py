@@ -10,7 +10,7 @@ from typing import Callable
 
 from .._arguments.common import DEFAULT_TIMEOUT
 from .._arguments.option import Arguments, Options
-from .._arguments.validate import clean, plain
+from .._arguments.validate import clean, follows_from, plain
 from .._cloud.clock import Clock
 from .._cloud.cloud import Cloud
 from .._cloud.secrecy import Scrubber
@@ -37,8 +37,7 @@ class Task:
         problems: list[str] = []
         arguments = clean(self.options, plain(given), problems)
         invalid = list(problems)
-        defaults = {name: option.default for name, option in self.options.items() if option.default is not None}
-        problems += [each for each in self.rules(defaults | arguments) if not _follows_from(each, invalid)]
+        problems += [each for each in self.rules(arguments) if not any(follows_from(each, cause) for cause in invalid)]
         if problems:
             raise ArgumentError(problems)
         return arguments
@@ -46,13 +45,6 @@ class Task:
     def failure(self, message: str) -> Json:
         nothing: Json = {"action": "noop", "changes": [], "unverified": []} if "state" in self.options else {}
         return {"failed": True, "changed": False, "msg": message, **nothing}
-
-
-def _follows_from(problem: str, invalid: list[str]) -> bool:
-    """An invalid argument is left out, and should not be reported a second time as missing."""
-    words = problem.replace(",", " ").split()
-    names = {each.split()[0].rpartition(".")[2] for each in invalid}
-    return bool({"required", "needs", "either"} & set(words) and names & set(words))
 
 
 def explain(error: Exception, scrub: Scrubber) -> str:
