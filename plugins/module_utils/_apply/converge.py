@@ -92,9 +92,8 @@ def converge(
         else:
             if skipped or plan.is_proved_by_steps:
                 unverified = (*plan.unverified, skipped) if skipped else plan.unverified
-                return Applied(
-                    plan.outcome and plan.outcome | job.learned, unverified, first.warnings, tuple(remaining)
-                )
+                outcome = plan.outcome and _without_unknowns(plan.outcome | job.learned)
+                return Applied(outcome, unverified, first.warnings, tuple(remaining))
 
         plan = planner(catalog.renewed(cloud), goal, job.current if job.is_current_fresh else None)
         if plan.is_settled:

@@ -78,7 +78,9 @@ def members(arguments: Arguments) -> list[Arguments]:
     for position, override in enumerate(overrides):
         defaults = arguments.get("defaults", {})
         if zones:
-            defaults = {**defaults, "availability_zone": zones[position % len(zones)]}
+            # A counted member goes by its own number, so that raising start_index moves no server.
+            index = position if "instances" in arguments else position + max(first - 1, 0)
+            defaults = {**defaults, "availability_zone": zones[index % len(zones)]}
         listed.append(_with_name_filled_in(_merged(defaults, override)))
     return listed
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from .._state.catalog import VOLUME, Catalog
 from .._state.nics import leftovers
 from .._state.record import own_description
+from .._state.resources import Volume
 from .._state.server import Server
 from .._state.wanted import WantedServer
 from .change import Plan, change
@@ -47,17 +48,20 @@ def _delete(draft: Draft, wanted: WantedServer, server: Server) -> None:
     refuse_if_protected(draft, server, "delete")
     refuse_if_locked_by_others(draft, server)
     doomed = tuple(sorted(volume_id for volume_id, flag in server.volumes.items() if flag))
+    shown = {each: str(_volume(draft, each) or each) for each in server.volumes}
     details = [
-        *(f"volume {volume_id} is detached and kept" for volume_id in server.volumes if volume_id not in doomed),
+        *(f"volume {shown[volume_id]} is detached and kept" for volume_id in server.volumes if volume_id not in doomed),
         *(f"floating IP {each.name} is {'released' if each.is_own else 'set free'}" for each in server.floating_ips),
     ]
-    effect = "its local disks are erased" if server.image_id else "the server is deleted"
-    draft.add(
-        change("instance", server.id, None, "delete", (server.id, doomed), effect=effect, details=tuple(details)),
-        Delete(server, wanted.conduct, doomed),
-    )
+    cost: dict[str, object] = {"effect": "its local disks are erased"}
+    if not server.has_local_disks:
+        cost = {"effect": "it has no local disk", "erases": False}
+    deletion = change("instance", server.id, None, "delete", (server.id, doomed), details=tuple(details), **cost)
+    draft.add(deletion, Delete(server, wanted.conduct, doomed))
     for volume_id in doomed:
-        volume = draft.catalog.get(VOLUME, volume_id) if draft.catalog.version("cinder") else None
         effect = "the volume has delete_on_termination, so its data is erased"
-        details = [volume.name] if volume and volume.name else []
-        draft.add(change("volume", volume_id, None, "delete", volume_id, effect=effect, details=tuple(details)))
+        draft.add(change("volume", shown[volume_id], None, "delete", volume_id, effect=effect))
+
+
+def _volume(draft: Draft, volume_id: str) -> Volume | None:
+    return draft.catalog.get(VOLUME, volume_id) if draft.catalog.version("cinder") else None

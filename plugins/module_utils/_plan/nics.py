@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from .._state.catalog import NETWORK
 from .._state.describe import Plugged, group_names, name_of
-from .._state.nics import NIC_TAGS_SHOWN, has_tag, leftovers, listed_ports, wanted_floating_ip
+from .._state.nics import NIC_TAGS_SHOWN, has_addresses, has_tag, leftovers, listed_ports, wanted_floating_ip
 from .._state.record import own_description
 from .._state.resources import Json, Port
 from .._state.wanted import Nic
@@ -68,7 +68,8 @@ def _note(draft: ServerDraft, nics: tuple[Nic, ...], ports: list[Port]) -> None:
     existing = {port.id for port in draft.nic_ports if port}
     facts = nic_facts(nics, ports, existing)
     names = [fact for fact in facts if isinstance(fact, tuple) and fact[0] == "name"]
-    is_current = len(existing) == len(nics) and existing == listed_ports(server)
+    stay = [port is not None and has_addresses(draft.catalog, nic, port) for nic, port in zip(nics, draft.nic_ports)]
+    is_current = all(stay) and existing == listed_ports(server)
     if not (is_current and all(server.recalls("network", fact) for fact in names)):
         draft.note_listed("network", facts)
     own_groups = [(port.network_id, listed_groups(draft, nic) or ()) for nic, port in zip(nics, ports) if nic.groups]
@@ -87,6 +88,7 @@ def _plug(draft: ServerDraft, nic: Nic, spare: list[Port]) -> Port:
 
 def _unplug(draft: ServerDraft, port: Port) -> None:
     effect = "the NIC is unplugged, and the server loses its addresses"
+    effect += "".join(f"; {each.name} is released" for each in port.floating_ips if each.is_own)
     wanted = "without", port.id
     consent = draft.consent_to_interrupt
     draft.differs("network", shown_port(draft, port), None, Unplug(port), wanted=wanted, effect=effect, consent=consent)

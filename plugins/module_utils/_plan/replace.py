@@ -83,12 +83,18 @@ def _as_replacement(
     """The causes of the replace, each covering all that it does, and then the changes that it takes along."""
     old, cost = draft.server, COSTS["replace"]
     covered = old.id, blueprint.creation.wanted, retirement.doomed
-    effect = cost.effect if old.image_id else "the server is deleted, and a new one is made"
+    erases = old.has_booted and (old.has_local_disks or bool(retirement.doomed))
+    effect = cost.effect
+    if not old.image_id:
+        lost = ["its ephemeral disks"] * old.has_local_disks + ["the volumes that its task made"] * bool(
+            retirement.doomed
+        )
+        effect = f"the server is deleted with {' and '.join(lost)}" if lost else "the server is deleted and made again"
     causes, others = [], []
     for each in draft.changes:
         if each.action == "replace" or (each.action == "rebuild" and obstacle_to_rebuild):
             because = f", since {obstacle_to_rebuild}" if each.action == "rebuild" else ""
-            cause = replace(each, action="replace", wanted=covered, consent=ALLOW_REPLACE, erases=old.has_booted)
+            cause = replace(each, action="replace", wanted=covered, consent=ALLOW_REPLACE, erases=erases)
             if old.has_booted:
                 causes.append(replace(cause, effect=effect + because))
             else:  # Building it again is what the approved create was for.

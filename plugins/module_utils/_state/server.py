@@ -70,6 +70,10 @@ class Server(Named):
         return self.has_own_lock or (self.record.protected and self.state in EDITABLE | {"building"})
 
     @property
+    def has_local_disks(self) -> bool:
+        return bool(self.image_id or self.flavor.ephemeral)
+
+    @property
     def floating_ips(self) -> list[FloatingIp]:
         return [floating_ip for port in self.ports for floating_ip in port.floating_ips]
 

@@ -88,7 +88,9 @@ def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
         for member in plan.members
     ]
 
-    result = _summarise(fleet, members) | plan_stat(member.plan for member in plan.members if not member.is_held_back)
+    result = _summarise(fleet, members, bool(reasons)) | plan_stat(
+        member.plan for member in plan.members if not member.is_held_back
+    )
     if reasons:
         result |= {"failed": True, "refused": True, "msg": refusal(f"fleet {fleet.name}", reasons)}
     if context.diff and due:
@@ -98,18 +100,16 @@ def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
     return result
 
 
-def _summarise(fleet: WantedFleet, members: list[Json]) -> Json:
+def _summarise(fleet: WantedFleet, members: list[Json], is_refused: bool) -> Json:
     warnings = [warning for member in members for warning in member.pop("warnings")]
     more = [f"Fleet {fleet.name}: {len(warnings) - 10} more warnings like these."] if len(warnings) > 10 else []
-    summary = {
-        action: sum(member["action"] == action and not member.get("pending") for member in members)
-        for action in ACTIONS
-    }
+    uncounted = ("pending",) if is_refused else ("pending", "failed", "skipped")
+    counted = [member["action"] for member in members if not any(map(member.get, uncounted))]
     result = {
         "changed": any(member["changed"] for member in members),
         "action": max((member["action"] for member in members), key=ACTIONS.index, default="noop"),
         "unverified": sorted({argument for member in members for argument in member["unverified"]}),
-        "summary": summary,
+        "summary": {action: counted.count(action) for action in ACTIONS},
         "pending": [member["name"] for member in members if member.get("pending")],
         "members": members,
         "warnings": warnings[:10] + more,
