@@ -112,7 +112,8 @@ def design(
         created=KNOWN_AFTER_APPLY,
         updated=KNOWN_AFTER_APPLY,
     )
-    sequels = [*nics.sequels, *disks.sequels]
+    floating = [nic for nic in task.network or () if nic.floating_ip or nic.floating_ip_pool]
+    sequels = [*nics.sequels, *disks.sequels, *(change("network", None, None, "update", nic) for nic in floating)]
     if state != "active":
         sequels.append(change("power_state", "active", whole.power_state, "update", whole.power_state))
     covered = replace(task, conduct=Conduct(), spellings={}, purge={}, ignored=frozenset(), is_newborn=False)

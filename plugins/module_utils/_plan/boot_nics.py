@@ -62,9 +62,6 @@ def design_nics(draft: Draft, wanted: WantedServer, holders: Sequence[Server], s
         plugged=tuple(plugged),
         groups_for_nova=groups_for_nova,
         preparations=(Sweep(True, frozenset(port.id for port in spare if port not in unclaimed)),) if unclaimed else (),
-        sequels=tuple(
-            change("network", None, None, "update", nic) for nic in entries if nic.floating_ip or nic.floating_ip_pool
-        ),
     )
 
 
