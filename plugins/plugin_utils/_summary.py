@@ -1,0 +1,154 @@
+"""What a run did, or would do: from its tasks' results to the rows and totals of one table."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from ..module_utils._fields import ACTIONS, Action
+from ..module_utils._plan.change import Change
+from ..module_utils._plan.diff import ERASES, PARTICIPLES, change_lines, counted, group_alike, one_line
+
+
+class Status(Enum):
+    DONE = "done"
+    PLANNED = "planned"
+    PENDING = "pending"
+    NOT_STARTED = "not started"
+    REFUSED = "REFUSED"
+    FAILED = "FAILED"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One resource's changes. Where they are hidden or unknown, the task stands in for the resource."""
+
+    status: Status
+    kind: str
+    name: str
+    action: Action | None = None
+    lines: tuple[str, ...] = ()
+    erases: bool = False
+    change_ids: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Row:
+    status: Status
+    kind: str
+    names: list[str]
+    action: Action | None
+    lines: list[str]
+    erases: bool
+
+
+class Summary:
+    def __init__(self) -> None:
+        self._entries: list[Entry] = []
+        self._seen: set[Entry] = set()
+        self._check_modes: set[bool] = set()
+
+    def add(self, task: str, result: Mapping[str, Any], *, check_mode: bool, failed: bool = False) -> None:
+        """Take one result of a task or of a loop's item. `failed` is Ansible's verdict."""
+        self._check_modes.add(check_mode)
+        for entry in _entries(one_line(task), result, Status.PLANNED if check_mode else Status.DONE, failed):
+            # Several hosts or retries may plan the same change, which can only happen once.
+            if entry.status is Status.DONE or not entry.change_ids or entry not in self._seen:
+                self._entries.append(entry)
+                self._seen.add(entry)
+
+    @property
+    def notice(self) -> str | None:
+        if True not in self._check_modes:
+            return None
+        if False in self._check_modes:
+            return "Some tasks ran in check mode: what is marked as planned was not applied."
+        return "Check mode: this is a plan, and none of it was applied."
+
+    def rows(self) -> list[Row]:
+        texts = [((each.status, each.kind, each.action), each.name, each.lines) for each in self._entries]
+        rows = []
+        for group in group_alike(texts):
+            first = self._entries[group.positions[0]]
+            names = [self._entries[position].name for position in group.positions]
+            rows.append(Row(first.status, first.kind, names, first.action, group.lines, first.erases))
+        return rows
+
+    def totals(self) -> list[str]:
+        found = {status: [each for each in self._entries if each.status is status] for status in Status}
+        return [_total(status, entries) for status, entries in found.items() if entries] or ["No changes."]
+
+    @property
+    def erasure(self) -> str | None:
+        """A failure may have come after the erasing, so it counts."""
+        erasing = Counter(each.status for each in self._entries if each.erases)
+        parts = [
+            f"{erasing[status]} {status.value.lower()}"
+            for status in (Status.DONE, Status.PLANNED, Status.FAILED)
+            if erasing[status]
+        ]
+        return f"{ERASES}: {', '.join(parts)}." if parts else None
+
+
+def _total(status: Status, entries: Sequence[Entry]) -> str:
+    counts = Counter(each.action for each in entries)
+    parts = [
+        f"{counts[action]} {PARTICIPLES[action] if status is Status.DONE else f'to {action}'}"
+        for action in ACTIONS
+        if counts[action]
+    ]
+    parts += [counted(counts[None], "task") + " with no plan to show"] if counts[None] else []
+    return f"{status.value.capitalize()}: {', '.join(parts)}."
+
+
+def _entries(task: str, result: Mapping[str, Any], success: Status, failed: bool) -> Iterator[Entry]:
+    """The result itself decides wherever it can, since failed_when and changed_when alter only the verdict."""
+    if "censored" in result:
+        if failed or result.get("changed"):
+            yield Entry(Status.FAILED if failed else success, "task", task, lines=("(hidden by no_log)",))
+    elif "members" in result:
+        for member in result["members"]:
+            status = _status(member, success)
+            is_refused_with_fleet = status is Status.NOT_STARTED and result.get("refused")
+            yield from _resource(member, Status.REFUSED if is_refused_with_fleet else status)
+        if result.get("refused") and not any(member.get("refused") for member in result["members"]):
+            yield Entry(Status.REFUSED, "task", task, lines=_message(result))
+    elif "resource" in result:
+        yield from _resource(result, _status(result, success))
+    elif failed or "msg" in result:
+        yield Entry(Status.FAILED, "task", task, lines=_message(result))
+
+
+def _status(result: Mapping[str, Any], success: Status) -> Status:
+    # Ansible removes "failed" from a task's result, but only a failure lists the requests that were "done".
+    marks = {"refused": Status.REFUSED, "done": Status.FAILED, "pending": Status.PENDING, "skipped": Status.NOT_STARTED}
+    return next((status for key, status in marks.items() if result.get(key, False) is not False), success)
+
+
+def _resource(result: Mapping[str, Any], status: Status) -> Iterator[Entry]:
+    listed = result["pending_changes" if status is Status.PENDING else "changes"]
+    changes = [_change(each) for each in listed]
+    message = _message(result) if status is Status.FAILED or result.get("refused") else ()
+    if changes or message:
+        kind, name = result["resource"].split(" ", 1)
+        yield Entry(
+            status,
+            kind,
+            one_line(name),
+            max((each.action for each in changes), key=ACTIONS.index, default=None),
+            (*change_lines(changes), *message),
+            any(each.erases for each in changes),
+            tuple(each["id"] for each in listed),
+        )
+
+
+def _change(listed: Mapping[str, Any]) -> Change:
+    shown = {name: listed[name] for name in ("field", "before", "after", "action", "effect")}
+    return Change(**shown, wanted=None, erases=listed["erases_data"], details=tuple(listed["details"]))
+
+
+def _message(result: Mapping[str, Any]) -> tuple[str]:
+    return (one_line(str(result.get("msg") or "Ansible gives no reason.")),)

@@ -1,0 +1,293 @@
+"""Take a plan's steps on the model. What Nova or Neutron would reject fails an assertion."""
+
+import re
+import string
+from dataclasses import dataclass
+
+from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import (
+    FLAVOR,
+    FLOATING_IP,
+    IMAGE,
+    NETWORK,
+    PORT,
+    SECURITY_GROUP,
+    SERVER,
+    VOLUME,
+    VOLUME_TYPE,
+)
+from ansible_collections.stackplan.compute.plugins.module_utils._state.nics import leftovers, match_nics
+from ansible_collections.stackplan.compute.plugins.module_utils._state.record import (
+    is_record_tag,
+    own_description,
+    parse_record,
+)
+from ansible_collections.stackplan.compute.plugins.module_utils._state.server import LOCK_REASON, Server
+from tests.support.model import Model
+
+# Nova's rules are stated here afresh, so that they check the planner's.
+POWERED = {"active", "stopped"}
+UP = POWERED | {"paused", "suspended"}
+POWER = {
+    "os-start": ({"stopped"}, "active"),
+    "os-stop": ({"active"}, "stopped"),
+    "pause": ({"active"}, "paused"),
+    "unpause": ({"paused"}, "active"),
+    "resume": ({"suspended"}, "active"),
+    "shelve": (UP, "shelved_offloaded"),
+    "unshelve": ({"shelved_offloaded"}, "active"),
+}
+HIDDEN = ("user_data", "personality", "adminPass")
+
+
+def take_steps(model, plan, count=None):
+    """With `count`, as a run that dies after that many."""
+    run = Run(model, plan.server and plan.server.id, own_description(model.project_id, plan.target[-1]))
+    was_locked = plan.server is not None and plan.server.has_own_lock
+    if was_locked and (not plan.ends_locked or any(step.is_blocked_by_lock for step in plan.steps)):
+        run.edit(locked=False, lock_reason="")
+    for step in plan.steps[:count]:
+        getattr(run, re.sub("(?<=.)([A-Z])", r"_\1", type(step).__name__).lower())(step)
+    if plan.ends_locked and count is None:
+        run.edit(locked=True, lock_reason=LOCK_REASON)
+
+
+def with_state(state):
+    return {"state": state, "status": {"stopped": "SHUTOFF"}.get(state, state.upper())}
+
+
+def with_tags(tags):
+    assert len(tags) <= 50
+    assert all(len(tag) <= 60 and not set(tag) & set(",/") for tag in tags)
+    return {"tags": tuple(sorted(tag for tag in tags if not is_record_tag(tag))), "record": parse_record(tags)}
+
+
+@dataclass
+class Run:
+    """One method for each class of step."""
+
+    model: Model
+    server_id: str
+    description: str
+
+    @property
+    def server(self):
+        return self.model.get(SERVER, self.server_id)
+
+    def edit(self, **fields):
+        self.model.edit(SERVER, self.server_id, **fields)
+
+    def needs(self, states):
+        assert self.server.state in states
+        assert not self.server.locked
+
+    def harms(self, what, if_running=False):
+        if self.server.state != "stopped" or not if_running:
+            self.model.harm.append((what, self.server_id))
+
+    # The server
+
+    def edit_server(self, step):
+        self.edit(**{name: value or "" for name, value in step.attributes.items()})
+
+    def write_tags(self, step):
+        assert self.server.state in UP
+        self.edit(**with_tags({*self.server.tags, *step.add, *step.record} - set(step.remove)))
+
+    def write_metadata(self, step):
+        self.needs(UP)
+        kept = {key: value for key, value in self.server.metadata.items() if key not in step.remove}
+        self.edit(metadata=kept | dict(step.values))
+
+    def set_password(self, step):
+        self.needs({"active"})
+        self.model.guests[self.server_id]["adminPass"] = step.password.sent
+
+    def change_power(self, step):
+        states, end = POWER[step.verb]
+        self.needs(states)
+        if step.verb == "shelve" and self.server.flavor.ephemeral:
+            self.harms("emptied")
+        self.edit(**with_state(end))
+
+    def resize(self, step):
+        self.needs(POWERED)
+        self.harms("interrupted", if_running=True)
+        self.edit(flavor=step.flavor)
+
+    def confirm_resize(self, step):
+        self.needs({"resized"})
+        self.edit(**with_state("stopped" if self.server.powered_off else "active"))
+
+    def rebuild(self, step):
+        self.needs(POWERED)
+        request, guest = step.request, self.model.guests[self.server_id]
+        assert self.server.image_id
+        assert step.version <= (2, 92)
+        assert ("user_data" if step.version < (2, 57) else "personality") not in request
+        self.harms("rebuilt")
+        self.edit(image_id=request["imageRef"], key_pair=request.get("key_name", self.server.key_pair))
+        guest.update({name: request.get(name, guest[name] if name == "user_data" else None) for name in HIDDEN})
+        self.model.rebuild_log[self.server_id].append((self.model.now(), True))
+
+    def boot(self, step):
+        model, request = self.model, step.request["server"]
+        assert step.version <= model.version("nova")
+        hints = step.request.get("os:scheduler_hints", {})
+        self.server_id = model.make(
+            SERVER,
+            Server,
+            request["name"],
+            project_id=model.project_id,
+            description=request.get("description", ""),
+            metadata=request.get("metadata", {}),
+            flavor=model.get(FLAVOR, request["flavorRef"]),
+            image_id=request.get("imageRef"),
+            key_pair=request.get("key_name"),
+            config_drive=request.get("config_drive", False),
+            zone=request.get("availability_zone", "az1").partition(":")[0],
+            hints={name: value if isinstance(value, list) else [value] for name, value in hints.items()},
+            lock_reason="",
+            created=model.now(),
+            **with_tags(request["tags"]),
+        ).id
+        model.guests[self.server_id] = {name: request.get(name) for name in HIDDEN}
+        for nic in step.nics:
+            self._plug(nic)
+        if request.get("networks") == "auto":
+            groups = [each["name"] for each in request.get("security_groups", ())]
+            port = model.make_port(model.only(NETWORK, "private").id, device_id=self.server_id)
+            model.edit(PORT, port.id, groups=tuple(groups) or port.groups)
+        for disk in sorted(request.get("block_device_mapping_v2", ()), key=lambda disk: disk["boot_index"] != 0):
+            if disk["destination_type"] == "volume":
+                self._attach(self._volume_for(disk), disk["delete_on_termination"], disk.get("tag"))
+
+    def delete(self, step):
+        model, server = self.model, self.model.get(SERVER, step.server.id)
+        assert not server.locked
+        model.harm.append(("deleted", server.id))
+        for volume_id, goes_with_it in server.volumes.items():
+            model.edit(VOLUME, volume_id, devices={}, status="available")
+            if goes_with_it or volume_id in step.discarded:
+                model.remove(VOLUME, volume_id)
+        for port in server.ports:
+            self._release(port, is_deleted=not (port.name or port.description))
+        model.remove(SERVER, server.id)
+
+    # Ports and floating IPs
+
+    def plug(self, step):
+        self.needs(POWERED | {"paused"})
+        port_id = self._plug(step.nic, by_nova=False)
+        if step.nic.floating:
+            self._associate(port_id, step.nic.floating)
+
+    def _plug(self, nic, by_nova=True):
+        description = "" if nic.is_made_by_nova and by_nova else self.description
+        port_id = nic.port_id or self.model.make_port(nic.network_id, description=description).id
+        assert not self.model.get(PORT, port_id).device_id
+        self._edit_port(port_id, nic.attributes)
+        self.model.edit(PORT, port_id, device_id=self.server_id)
+        self.model.device_tags[port_id] = nic.tag
+        return port_id
+
+    def unplug(self, step):
+        self.needs(POWERED | {"paused"})
+        self.harms("interrupted", if_running=True)
+        self._release(step.port, is_deleted=not step.port.name)
+
+    def _release(self, port, is_deleted):
+        self.model.edit(PORT, port.id, device_id="")
+        if is_deleted:
+            self._delete_port(port.id)
+
+    def _delete_port(self, port_id):
+        for floating_ip in self.model.search(FLOATING_IP, port_id=port_id):
+            self.model.edit(FLOATING_IP, floating_ip.id, port_id=None)
+        self.model.remove(PORT, port_id)
+
+    def edit_port(self, step):
+        self._edit_port(step.port.id, step.attributes)
+        if not step.port.addresses.keys() <= self.model.get(PORT, step.port.id).addresses.keys():
+            self.harms("interrupted", if_running=True)
+
+    def _edit_port(self, port_id, attributes):
+        model, port = self.model, self.model.get(PORT, port_id)
+        is_secured = attributes.get("port_security_enabled", port.port_security)
+        groups = tuple(attributes.get("security_groups", port.groups if is_secured else ()))
+        assert all(model.get(SECURITY_GROUP, group) for group in groups)
+        assert is_secured or not groups
+        model.edit(PORT, port_id, groups=groups, port_security=is_secured)
+        if "allowed_address_pairs" in attributes:
+            pairs = attributes["allowed_address_pairs"]
+            pairs = frozenset((pair["ip_address"], pair.get("mac_address", port.mac)) for pair in pairs)
+            model.edit(PORT, port_id, address_pairs=pairs)
+        if "fixed_ips" in attributes:
+            addresses = model.addresses(port.network_id, attributes["fixed_ips"])
+            others = [each for each in model.search(PORT) if each.id != port_id]
+            assert not any(addresses.keys() & each.addresses.keys() for each in others)
+            model.edit(PORT, port_id, addresses=addresses)
+
+    def set_floating_ip(self, step):
+        for displaced in step.port.floating_ips:
+            self.model.edit(FLOATING_IP, displaced.id, port_id=None)
+        self._associate(step.port.id, step.floating)
+
+    def _associate(self, port_id, floating):
+        if floating.existing:
+            self.model.edit(FLOATING_IP, floating.existing.id, port_id=port_id, description="")
+        elif spare := self.model.search(FLOATING_IP, description=self.description, port_id=None):
+            self.model.edit(FLOATING_IP, spare[0].id, port_id=port_id)
+        else:
+            self.model.make_floating_ip(description=self.description, port_id=port_id)
+
+    def hand_over(self, step):
+        for port, floating_ips in zip(match_nics(self.model, step.nics, self.server), step.floating_ips):
+            for floating_ip in floating_ips if port and not port.floating_ips else ():
+                self.model.edit(FLOATING_IP, floating_ip.id, port_id=port.id)
+
+    def sweep(self, step):
+        ports, floating_ips = leftovers(self.model, self.description)
+        for floating_ip in () if step.is_before_plugging else floating_ips:
+            self.model.remove(FLOATING_IP, floating_ip.id)
+        for port in ports:
+            if port.id not in step.keep:
+                self._delete_port(port.id)
+
+    # Volumes
+
+    def make_volume(self, step):
+        attributes = step.attributes
+        assert not self.model.search(VOLUME, name=attributes["name"])
+        self._make_volume(attributes["name"], attributes["size"], attributes.get("imageRef"), attributes)
+
+    def _make_volume(self, name, size, image_id, attributes):
+        image, kind = self.model.get(IMAGE, image_id), self.model.get(VOLUME_TYPE, attributes.get("volume_type"))
+        origin = {"image_id": image.id, "image_name": image.name, "bootable": True} if image else {}
+        return self.model.make_volume(name, size=size, volume_type=kind.name if kind else "plain", **origin).id
+
+    def _volume_for(self, disk):
+        if disk["source_type"] == "volume":
+            return disk.get("uuid") or self.model.only(VOLUME, disk["volume_name"]).id
+        name = f"{self.server_id}-blank-vol" if disk["source_type"] == "blank" else ""
+        return self._make_volume(name, disk["volume_size"], disk.get("uuid"), disk)
+
+    def grow_volume(self, step):
+        assert step.size > self.model.get(VOLUME, step.volume_id).size
+        self.model.edit(VOLUME, step.volume_id, size=step.size)
+
+    def attach(self, step):
+        self.needs(POWERED | {"paused", "shelved_offloaded"})
+        volume_id = step.volume_id or self.model.only(VOLUME, step.volume_name).id
+        self._attach(volume_id, step.delete_on_termination, step.tag)
+
+    def _attach(self, volume_id, delete_on_termination, tag):
+        assert self.model.get(VOLUME, volume_id).status == "available"
+        letter = string.ascii_lowercase[len(self.server.volumes) + bool(self.server.image_id)]
+        self.model.edit(VOLUME, volume_id, status="in-use", devices={self.server_id: f"/dev/vd{letter}"})
+        self.model.device_tags[volume_id] = tag
+        self.edit(volumes={**self.server.volumes, volume_id: delete_on_termination})
+
+    def flag_volume(self, step):
+        assert self.model.version("nova") >= (2, 85)
+        volumes = self.model.get(SERVER, step.server_id).volumes
+        self.model.edit(SERVER, step.server_id, volumes={**volumes, step.volume_id: step.delete_on_termination})

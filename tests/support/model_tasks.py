@@ -1,0 +1,56 @@
+"""From a module's arguments to a plan for the model, and from there to the outcome."""
+
+from ansible_collections.stackplan.compute.plugins.module_utils._plan.fleet import assign, plan_fleet
+from ansible_collections.stackplan.compute.plugins.module_utils._plan.guard import objections, permission_of
+from ansible_collections.stackplan.compute.plugins.module_utils._plan.server import plan_server
+from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import SERVER
+from ansible_collections.stackplan.compute.plugins.module_utils._state.normalise import wanted_fleet, wanted_server
+from ansible_collections.stackplan.compute.plugins.module_utils._tasks import fleet, instance
+from tests.support.model_steps import take_steps
+
+WEB = {"name": "web", "image_name": "cirros", "flavor_name": "m1.tiny", "network": [{"name": "private"}]}
+ALL_CONSENT = {"allow_replace": True}
+MAX_ROUNDS = 3  # Settle an unfinished replace, boot, and then what only a running server takes.
+
+
+def wanted(arguments):
+    return wanted_server(instance.TASK.validated(arguments))
+
+
+def plan_for(model, goal):
+    found = filter(None, [model.get(SERVER, goal.id)]) if goal.id else model.search(SERVER, name=goal.name)
+    return plan_server(model, goal, list(found))
+
+
+def plan(model, arguments):
+    return plan_for(model, wanted(arguments))
+
+
+def reasons_against(plan, consents):
+    return objections(plan, permission_of(consents, check_mode=False))
+
+
+def carry_out(model, goal):
+    """With every consent. Returns the plans that it took, after which nothing may be left to do."""
+    plans = []
+    while not (current := plan_for(model, goal)).is_settled:
+        assert reasons_against(current, ALL_CONSENT) == []
+        assert not plans or (plans[-1].next_goal and len(plans) < MAX_ROUNDS), f"left over: {current.changes}"
+        plans.append(current)
+        take_steps(model, current)
+        goal = current.next_goal or goal
+    return plans
+
+
+def apply(model, arguments):
+    return carry_out(model, wanted(arguments))
+
+
+def fleet_plan(model, arguments):
+    goal = wanted_fleet(fleet.TASK.validated(arguments))
+    return plan_fleet(model, goal, assign(goal, model.search(SERVER)))
+
+
+def apply_fleet(model, arguments):
+    for member in fleet_plan(model, arguments).members:
+        carry_out(model, member.wanted)

@@ -1,0 +1,291 @@
+"""What the planner makes of an edit to each field: its action, the consent that it needs, and its steps in order."""
+
+from typing import NamedTuple, Optional
+
+import pytest
+
+from ansible_collections.stackplan.compute.plugins.module_utils._fields import CONSENTS, FIELDS
+from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import IMAGE, SERVER, VOLUME
+from ansible_collections.stackplan.compute.plugins.module_utils._state.record import Record
+from tests.support.model import Model
+from tests.support.model_steps import take_steps, with_state
+from tests.support.model_tasks import ALL_CONSENT, WEB, apply, apply_fleet, fleet_plan, plan, reasons_against
+
+STOP, REBUILD, REPLACE = "allow_stopping_for_update", "allow_rebuild", "allow_replace"
+OFF = {"power_state": "shutoff"}
+PRIVATE, BACKEND = {"name": "private"}, {"name": "backend"}
+FIXED = {"name": "private", "fixed_ip_v4": "198.18.0.10"}
+DATA = {"source_type": "blank", "volume_size": 1, "volume_name": "data"}
+UNNAMED = {"source_type": "blank", "volume_size": 1}
+ROOT = {"source_type": "image", "volume_size": 2, "boot_index": 0, "delete_on_termination": True}
+SWAP = {"source_type": "blank", "destination_type": "local", "guest_format": "swap", "volume_size": 1}
+MOTD = [{"file": "/etc/motd", "content": "hello"}]
+REBUILDS = "WriteTags Rebuild WriteTags"
+
+
+class Edit(NamedTuple):
+    field: str
+    before: dict  # Over WEB.
+    after: dict  # Over that.
+    action: str
+    consent: Optional[str]
+    steps: str
+
+
+def network(*entries):
+    return {"network": list(entries)}
+
+
+def disks(*entries):
+    return {"block_device": list(entries)}
+
+
+# fmt: off
+EDITS = {
+    "description": Edit("description", {}, {"description": "new"}, "update", None, "EditServer"),
+    "description cleared": Edit("description", {"description": "a"}, {"description": ""}, "update", None, "EditServer"),
+    "metadata value": Edit("metadata", {"metadata": {"a": 1}}, {"metadata": {"a": 2}}, "update", None, "WriteMetadata"),
+    "metadata key claimed before it is added":
+        Edit("metadata", {}, {"metadata": {"a": 1}}, "update", None, "WriteTags WriteMetadata"),
+    "metadata key forgotten after it is removed":
+        Edit("metadata", {"metadata": {"a": 1}}, {"metadata": {}}, "update", None, "WriteMetadata WriteTags"),
+    "tags": Edit("tags", {"tags": ["a"]}, {"tags": ["b"]}, "update", None, "WriteTags"),
+    "password": Edit("admin_pass", {}, {"admin_pass": "one"}, "update", None, "SetPassword WriteTags"),
+    "stop": Edit("power_state", {}, OFF, "update", None, "os-stop"),
+    "pause when off": Edit("power_state", OFF, {"power_state": "paused"}, "update", None, "os-start pause"),
+    "stop when shelved":
+        Edit("power_state", {"power_state": "shelved_offloaded"}, OFF, "update", None, "unshelve os-stop"),
+    "shelve": Edit("power_state", {}, {"power_state": "shelved_offloaded"}, "update", None, "shelve"),
+    "shelve with ephemeral disks": Edit(
+        "power_state", {"flavor_name": "m1.eph"}, {"power_state": "shelved_offloaded"}, "update", REBUILD, "shelve"),
+    "protect": Edit("deletion_protection", {}, {"deletion_protection": True}, "update", None, "WriteTags"),
+    "NIC added": Edit("network", {}, network(PRIVATE, BACKEND), "update", None, "WriteTags Plug Sweep WriteTags"),
+    "NIC dropped": Edit(
+        "network", network(PRIVATE, BACKEND), network(PRIVATE),
+        "update", STOP, "WriteTags Unplug Sweep WriteTags"),
+    "NIC dropped while off": Edit(
+        "network", network(PRIVATE, BACKEND) | OFF, network(PRIVATE),
+        "update", None, "WriteTags Unplug Sweep WriteTags"),
+    "NIC readdressed": Edit("network", {}, network(FIXED), "update", STOP, "EditPort"),
+    "NIC with an address readdressed": Edit(
+        "network", network(FIXED), network({**FIXED, "fixed_ip_v4": "198.18.0.11"}),
+        "update", STOP, "WriteTags EditPort WriteTags"),
+    "floating IP":
+        Edit("network", {}, network({**PRIVATE, "floating_ip_pool": "public"}), "update", None, "SetFloatingIp"),
+    "address pair": Edit(
+        "network", {}, network({**PRIVATE, "allowed_address_pairs": [{"ip_address": "198.18.0.9"}]}),
+        "update", None, "EditPort"),
+    "groups": Edit(
+        "security_groups", {"security_groups": ["web"]}, {"security_groups": ["db"]},
+        "update", None, "WriteTags EditPort WriteTags"),
+    "named volume added": Edit("block_device", {}, disks(DATA), "update", None, "MakeVolume Attach"),
+    "volume grown": Edit("block_device", disks(DATA), disks({**DATA, "volume_size": 2}), "update", None, "GrowVolume"),
+    "root grown": Edit("block_device", disks(ROOT), disks({**ROOT, "volume_size": 3}), "update", None, "GrowVolume"),
+    "volume flagged": Edit(
+        "block_device", disks(UNNAMED), disks({**UNNAMED, "delete_on_termination": True}),
+        "update", None, "FlagVolume"),
+    "unnamed volume added": Edit("block_device", {}, disks(UNNAMED), "replace", REPLACE, "Boot Delete"),
+    "swap added": Edit("block_device", {"flavor_name": "m1.eph"}, disks(SWAP), "replace", REPLACE, "Boot Delete"),
+    "flavor": Edit("flavor", {}, {"flavor_name": "m1.small"}, "resize", STOP, "Resize"),
+    "flavor while off": Edit("flavor", OFF, {"flavor_name": "m1.small"}, "resize", None, "Resize"),
+    "flavor minimum": Edit("flavor", {}, {"flavor_name": None, "flavor_min": {"vcpus": 2}}, "resize", STOP, "Resize"),
+    "image": Edit("image", {}, {"image_name": "debian"}, "rebuild", REBUILD, REBUILDS),
+    "image family": Edit("image", {}, {"image_name": None, "image_family": "debian"}, "rebuild", REBUILD, REBUILDS),
+    "image of a root volume": Edit("image", disks(ROOT), {"image_name": "debian"}, "replace", REPLACE, "Boot Delete"),
+    "user data": Edit("user_data", {}, {"user_data": "#cloud-config"}, "rebuild", REBUILD, REBUILDS),
+    "user data cleared": Edit("user_data", {"user_data": "#!/bin/sh"}, {"user_data": ""}, "rebuild", REBUILD, REBUILDS),
+    "user data beside personality":
+        Edit("user_data", {"personality": MOTD}, {"user_data": "#cloud-config"}, "replace", REPLACE, "Boot Delete"),
+    "personality": Edit("personality", {}, {"personality": MOTD}, "rebuild", REBUILD, REBUILDS),
+    "key": Edit("key_pair", {"key_pair": "key1"}, {"key_pair": "key2"}, "rebuild", REBUILD, REBUILDS),
+    "trigger":
+        Edit("rebuild_trigger", {"rebuild_trigger": "1"}, {"rebuild_trigger": "2"}, "rebuild", REBUILD, REBUILDS),
+    "zone": Edit("availability_zone", {}, {"availability_zone": "az2"}, "replace", REPLACE, "Boot Delete"),
+    "zone, sharing an address": Edit(
+        "availability_zone", network(FIXED), {"availability_zone_hints": "az2"},
+        "replace", REPLACE, "Delete Boot"),
+    "zone, sharing a volume":
+        Edit("availability_zone", disks(DATA), {"availability_zone": "az2"}, "replace", REPLACE, "Delete Boot"),
+    "zone, with a floating IP": Edit(
+        "availability_zone", network({**PRIVATE, "floating_ip_pool": "public"}), {"availability_zone": "az2"},
+        "replace", REPLACE, "Boot HandOver Delete"),
+    "hypervisor": Edit("hypervisor_hostname", {}, {"hypervisor_hostname": "node2"}, "replace", REPLACE, "Boot Delete"),
+    "config drive": Edit("config_drive", {}, {"config_drive": True}, "replace", REPLACE, "Boot Delete"),
+    "config drive, deleting first": Edit(
+        "config_drive", {"create_before_destroy": False}, {"config_drive": True}, "replace", REPLACE, "Delete Boot"),
+    "hints": Edit("scheduler_hints", {}, {"scheduler_hints": {"group": "spread"}}, "replace", REPLACE, "Boot Delete"),
+    "network mode":
+        Edit("network_mode", {}, {"network": None, "network_mode": "none"}, "replace", REPLACE, "Boot Delete"),
+}
+# fmt: on
+every_edit = pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
+
+
+def model_with(arguments):
+    model = Model()
+    apply(model, WEB | arguments)
+    return model
+
+
+def steps_of(plan):
+    return " ".join(getattr(step, "verb", type(step).__name__) for step in plan.steps)
+
+
+def test_the_table_covers_every_field():
+    assert {edit.field for edit in EDITS.values()} == FIELDS.keys() - {"name"}  # That takes an id: see below.
+
+
+@every_edit
+def test_an_edit_has_its_action_consent_and_steps(edit):
+    model, arguments = model_with(edit.before), WEB | edit.before | edit.after
+    old = model.server()
+
+    planned = plan(model, arguments)
+
+    assert [(each.field, each.action, each.consent) for each in planned.changes] == [
+        (edit.field, edit.action, edit.consent)
+    ]
+    assert steps_of(planned) == edit.steps
+    assert planned.changes[0].erases == (edit.consent in (REBUILD, REPLACE))
+    sufficient = [name for name in (None, *CONSENTS) if not reasons_against(planned, {name: True})]
+    assert sufficient[0] == edit.consent
+    assert sufficient == [None, STOP, REBUILD, REPLACE][-len(sufficient) :]
+
+    apply(model, arguments)
+    assert plan(model, arguments).is_settled
+    assert (model.server().id == old.id) == (edit.action != "replace")
+
+
+@every_edit
+def test_an_ignored_edit_changes_nothing(edit):
+    ignoring = WEB | edit.before | edit.after | {"ignore_changes": [edit.field]}
+    assert plan(model_with(edit.before), ignoring).is_settled
+
+
+@every_edit
+def test_an_omitted_argument_is_unmanaged(edit):
+    assert plan(model_with(edit.before | edit.after), {"name": "web"}).is_settled
+
+
+def test_a_server_found_by_id_is_renamed_and_never_replaced():
+    model = model_with({})
+    by_id = {"id": model.server().id, "name": "renamed"}
+    (only,) = apply(model, by_id)
+    assert ([each.field for each in only.changes], only.action, steps_of(only)) == (["name"], "update", "EditServer")
+    assert model.server("renamed").id == by_id["id"]
+    assert "never replaced" in plan(model, WEB | by_id | {"availability_zone": "az2"}).problems[0]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "steps", "consents"),
+    [
+        ({}, {"flavor_name": "m1.small", **OFF}, "os-stop Resize", set()),
+        (OFF, {"flavor_name": "m1.small", "power_state": "active"}, "Resize os-start", set()),
+        (OFF, {"admin_pass": "one", "power_state": "active"}, "os-start SetPassword WriteTags", set()),
+        ({}, {"admin_pass": "one", **OFF}, "SetPassword os-stop WriteTags", set()),
+        ({}, {"tags": ["a"], "power_state": "shelved_offloaded"}, "WriteTags shelve", set()),
+        ({"power_state": "shelved_offloaded"}, {"tags": ["a"], "power_state": "active"}, "unshelve WriteTags", set()),
+        (
+            {},
+            {"flavor_name": "m1.small", "image_name": "debian"},
+            "WriteTags Resize Rebuild WriteTags",
+            {STOP, REBUILD},
+        ),
+        ({}, {"admin_pass": "one", "image_name": "debian", "key_pair": "key1"}, REBUILDS, {REBUILD}),
+        ({}, {"flavor_name": "m1.small", "image_name": "debian", "config_drive": True}, "Boot Delete", {REPLACE}),
+        ({}, network(BACKEND), "WriteTags Plug Unplug Sweep WriteTags", {STOP}),
+    ],
+)
+def test_several_edits_are_ordered_by_what_each_state_allows(before, after, steps, consents):
+    (first, *_) = apply(model_with(before), WEB | before | after)
+    assert steps_of(first) == steps
+    assert {each.consent for each in first.changes} - {None} == consents
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "cause"),
+    [
+        (OFF, {**OFF, "admin_pass": "one"}, "needs power_state active"),
+        ({"power_state": "paused"}, {"flavor_name": "m1.small"}, "needs power_state active or shutoff"),
+        ({"power_state": "shelved_offloaded"}, {"tags": ["a"]}, "tags cannot change while"),
+        ({"deletion_protection": True}, {"image_name": "debian"}, "deletion_protection forbids a rebuild"),
+        ({"deletion_protection": True}, {"config_drive": True, "deletion_protection": False}, "an earlier task"),
+        ({"deletion_protection": True}, {"state": "absent"}, "deletion_protection forbids a delete"),
+        ({"admin_pass": "one"}, {"image_name": "debian"}, "would lose the server's admin_pass"),
+        ({"user_data": "#cloud-config"}, {"config_drive": True}, "would lose the server's user_data"),
+        (disks(ROOT), {"config_drive": True}, "would lose the server's root volume"),
+        ({"key_pair": "key1"}, {"config_drive": True, "create_before_destroy": False}, "give key_pair in full"),
+        ({}, {"image_name": "missing"}, "there is no image missing"),
+        ({}, {"tags": [f"t{number}" for number in range(48)]}, "do not fit"),
+    ],
+)
+def test_no_consent_permits(before, after, cause):
+    assert cause in "; ".join(reasons_against(plan(model_with(before), WEB | after), ALL_CONSENT))
+
+
+def test_a_server_in_error_is_replaced_only_if_it_never_booted():
+    model = model_with({})
+    model.edit(SERVER, model.server().id, fault="Out of luck", **with_state("error"))
+    assert "Out of luck" in reasons_against(plan(model, WEB), ALL_CONSENT)[0]
+    model.edit(SERVER, model.server().id, has_booted=False)
+    assert REPLACE in reasons_against(plan(model, WEB), {REBUILD: True})[0]
+    assert steps_of(apply(model, WEB)[0]) == "Boot Delete"
+
+
+def test_an_unconfirmed_resize_is_confirmed_only_with_the_tasks_flavor():
+    model = model_with({})
+    model.edit(SERVER, model.server().id, state="resized", status="VERIFY_RESIZE")
+    assert plan(model, WEB | {"flavor_name": "m1.small"}).problems
+    assert steps_of(apply(model, WEB)[0]) == "ConfirmResize"
+
+
+def test_a_moved_catalogue_is_no_change():
+    model = model_with({})
+    model.edit(IMAGE, model.only(IMAGE, "cirros").id, name="cirros-old")
+    model.edit(IMAGE, model.only(IMAGE, "debian").id, name="cirros")
+    assert plan(model, WEB).is_settled
+
+
+def test_adoption_assumes_what_it_cannot_read_and_then_notices_an_edit():
+    model = model_with({})
+    model.edit(SERVER, model.server().id, record=Record())
+    assert plan(model, WEB).is_settled
+
+    hidden = WEB | {"user_data": "#cloud-config", "admin_pass": "one"}
+    assert steps_of(apply(model, hidden)[0]) == "WriteTags"
+    assert plan(model, hidden).unverified == ("admin_pass", "user_data")
+    assert plan(model, hidden | {"user_data": "#!/bin/sh"}).action == "rebuild"
+
+
+@pytest.mark.parametrize(("steps_taken", "action"), [(1, "rebuild"), (2, "update")])
+def test_a_run_that_dies_around_a_rebuild_wipes_the_server_once(steps_taken, action):
+    model, edited = model_with({}), WEB | {"user_data": "#cloud-config"}
+    take_steps(model, plan(model, edited), steps_taken)
+    assert apply(model, edited)[0].action == action
+    assert model.harm == [("rebuilt", model.server().id)]
+
+
+def test_a_replace_keeps_an_unlisted_volume_or_is_refused():
+    def model_with_flagged_volume(nova):
+        model = Model(nova)
+        model.make_volume("theirs")
+        apply(model, WEB)
+        apply(model, WEB | disks({"source_type": "volume", "name": "theirs", "delete_on_termination": True}))
+        return model
+
+    moved = WEB | {"availability_zone": "az2", "block_device": []}
+    model = model_with_flagged_volume((2, 85))
+    assert steps_of(apply(model, moved)[0]) == "Boot FlagVolume Delete"
+    assert model.only(VOLUME, "theirs").status == "available"
+    assert "needs Nova 2.85" in plan(model_with_flagged_volume((2, 84)), moved).problems[0]
+
+
+def test_only_running_members_count_as_disrupted():
+    model, defaults = Model(), {name: value for name, value in WEB.items() if name != "name"}
+    fleet = {"name": "web", "defaults": defaults, "instances": [{"name": "on"}, {"name": "off", **OFF}]}
+    apply_fleet(model, fleet)
+    members = fleet_plan(model, fleet | {"defaults": defaults | {"image_name": "debian"}}).members
+    assert [(each.plan.action, each.plan.disrupts_running_server) for each in members] == [
+        ("rebuild", True),
+        ("rebuild", False),
+    ]
