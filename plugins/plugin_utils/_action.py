@@ -27,9 +27,8 @@ sdk.preload()
 class TaskAction(ActionBase):
     task: ClassVar[Task]
 
-    _supports_async = True
-
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        self._supports_async = True  # ansible-core 2.15 would hide a class attribute.
         super().run(tmp, task_vars)
         task_vars = task_vars or {}
         given = dict(self._task.args)

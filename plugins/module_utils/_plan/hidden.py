@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 from .._state.catalog import SERVER_GROUP
 from .._state.digest import Secret
+from .._state.normalise import query_text
 from .._state.resources import id_of
 from .._state.wanted import Hints
 from .server_draft import HIDDEN, ServerDraft
@@ -68,7 +70,7 @@ def compare_scheduler_hints(draft: ServerDraft, hints: Hints) -> None:
     if recorded is not None:
         agrees = bool(facts) and server.recalls("scheduler_hints", facts[-1])
     elif server.hints is not None:
-        agrees = _as_nova_shows(server.hints) == _as_nova_shows(
+        agrees = _as_nova_shows(_with_query_respelled(server.hints)) == _as_nova_shows(
             {**hints.others, **({"group": group.id} if group else {})}
         )
     else:
@@ -78,6 +80,14 @@ def compare_scheduler_hints(draft: ServerDraft, hints: Hints) -> None:
     if not agrees:
         before = server.hints if server.hints is not None else draft.shown_record("scheduler_hints")
         draft.differs("scheduler_hints", before, shown_hints(hints))
+
+
+def _with_query_respelled(hints: Mapping[str, list[str]]) -> Mapping[str, list[str]]:
+    """Other tools write the same JSON with other spacing and escapes."""
+    try:
+        return {**hints, "query": [query_text(json.loads(text)) for text in hints["query"]]}
+    except (KeyError, TypeError, ValueError):
+        return hints
 
 
 def _as_nova_shows(hints: Mapping[str, Any]) -> dict[str, list[str]]:

@@ -207,7 +207,7 @@ def _hints(hints: Arguments | None) -> Hints | None:
         name: sorted(hints[name]) for name in ("different_host", "same_host", "different_cell") if hints.get(name)
     }
     if hints.get("query"):
-        others["query"] = json.dumps(_with_numbers(hints["query"]))
+        others["query"] = query_text(hints["query"])
     if "target_cell" in hints:
         others["target_cell"] = hints["target_cell"]
     if "build_near_host_ip" in hints:
@@ -217,9 +217,9 @@ def _hints(hints: Arguments | None) -> Hints | None:
     return Hints(_ref(hints.get("group")), others | hints.get("additional_properties", {}))
 
 
-def _with_numbers(query: list[Any]) -> list[Any]:
+def query_text(query: list[Any]) -> str:
     """Terraform can only write text, which Nova's JsonFilter cannot compare with a host's numbers."""
-    return [int(item) if isinstance(item, str) and re.fullmatch("[0-9]+", item) else item for item in query]
+    return json.dumps([int(item) if isinstance(item, str) and re.fullmatch("[0-9]+", item) else item for item in query])
 
 
 def _nics(arguments: Arguments) -> tuple[Nic, ...] | None:

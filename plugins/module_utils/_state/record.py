@@ -79,8 +79,8 @@ class Record:
             f"rebuild.{self.rebuild_after}": self.rebuild_after,
         }
         own = [
-            *_entry_tags(self.entries),
-            *(_PENDING + tag for tag in _entry_tags(self.pending)),
+            *_entry_tags(self.entries, _DIGESTS_PER_TAG),
+            *(_PENDING + tag for tag in _entry_tags(self.pending, _DIGESTS_PER_TAG - 1)),
             *(mark for mark, value in marks.items() if value),
         ]
         return sorted({*(PREFIX + tag for tag in own), *self.unrecognised})
@@ -126,10 +126,10 @@ def own_description(project_id: str, server_key: str) -> str:
     return OWN_DESCRIPTION + digest(16, "sp1", project_id, "server", server_key)
 
 
-def _entry_tags(entries: Mapping[str, Entry]) -> Iterator[str]:
+def _entry_tags(entries: Mapping[str, Entry], per_tag: int) -> Iterator[str]:
     for code, entry in entries.items():
         heading = f"{code}.{len(entry.digests)}{'a' if entry.assumed else ''}."
-        for digests in _chunks(entry.digests, _DIGESTS_PER_TAG):
+        for digests in _chunks(entry.digests, per_tag):
             yield heading + "".join(digests)
     for codes in _chunks((code for code, entry in entries.items() if not entry.digests), _CODES_PER_TAG):
         yield "none." + "-".join(codes)
