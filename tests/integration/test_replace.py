@@ -1,0 +1,413 @@
+"""A replace is checked first, can be resumed, and loses no volume, port or address that it promised to keep."""
+
+import base64
+
+import pytest
+
+from tests.support.hardware import (
+    BACKEND,
+    PRIVATE,
+    TINY,
+    blank,
+    existing,
+    flags,
+    floating,
+    groups,
+    holders,
+    ipv4,
+    port_on,
+    root_from,
+    set_metadata,
+    the_server,
+    told,
+    volume_at,
+)
+
+POOLED = {**PRIVATE, "floating_ip_pool": "public"}
+ELSEWHERE = {"availability_zone": "az2", "allow_replace": True}
+FAILING = {"devcloud_fail": "build"}
+
+
+@pytest.fixture
+def web(instance, name):
+    return instance.using(name=name, **TINY, availability_zone="az1")
+
+
+def order(result):
+    """The servers' creations and deletions, as they were sent."""
+    sent = result.sent(r"nova (POST \S*/servers |DELETE \S*/servers/[^/]+ |POST \S*/action )")
+    return ["create" if request.path.endswith("/servers") else "delete" for request in sent]
+
+
+def leave_unfinished(web, faults, cloud, old, **arguments):
+    """A replace that built the new server and could not delete the old one. Returns the new one."""
+    faults.rule("nova", "DELETE", f"/servers/{old['id']}$", status=403, count=-1)
+    web.fails(**ELSEWHERE, **arguments)
+    faults.clear()
+    (new,) = [server for server in cloud.servers(old["name"]) if server["id"] != old["id"]]
+    return new
+
+
+def test_it_is_refused_until_permitted_and_possible(web, cloud):
+    old = web()["instance"]
+    port = cloud.create_port(fixed_ips=[{"ip_address": cloud.free_ip()}])
+    causes = {
+        "availability_zone": {"availability_zone": "az2"},
+        "config_drive": {"config_drive": True},
+        "scheduler_hints": {"scheduler_hints": {"group": cloud.create_server_group()["name"]}},
+        "network_mode": {"network": None, "network_mode": "none"},
+        "block_device": {"block_device": [blank()]},
+    }
+    for field, arguments in causes.items():
+        result = web.refused(**arguments, allow_rebuild=True, metadata={"harmless": "yes"})
+        assert result["action"] == "replace"
+        assert field in result.fields
+        assert field in result["msg"]
+        assert "allow_replace" in result["msg"]
+
+    impossible = {
+        "no-image": {"image_name": "no-image"},
+        "no-flavor": {"flavor_name": "no-flavor"},
+        "no-zone": {"availability_zone": "no-zone"},
+        "no-type": {"block_device": [blank(volume_type="no-type")]},
+        "ephemeral": {"block_device": [blank(destination_type="local")]},
+        ipv4(port): {"network": [{**PRIVATE, "fixed_ip_v4": ipv4(port)}]},
+        "never replaced": {"id": old["id"]},
+    }
+    for cause, arguments in impossible.items():
+        assert cause in web.refused(**ELSEWHERE | arguments)["msg"]
+
+    not_made_yet = {
+        "no-key": {"key_pair": "no-key"},
+        "no-group": {"security_groups": ["no-group"]},
+        "no-network": {"network": [{"name": "no-network"}]},
+        "no-port": {"network": [{"port": "no-port"}]},
+        "no-volume": {"block_device": [existing("no-volume", boot_index=-1)]},
+    }
+    for cause, arguments in not_made_yet.items():
+        result = web.fails(**ELSEWHERE, **arguments, create_before_destroy=False)
+        assert cause in result["msg"]
+        assert result.writes == []
+    assert cloud.actions(old) == ["create"]
+
+
+def test_building_first_carries_over_what_the_task_omits(web, instance, cloud, name):
+    old = web(
+        flavor_name="m1.small",
+        key_pair="key1",
+        description="the shop",
+        metadata={"role": "web"},
+        tags=["blue"],
+        config_drive=True,
+        network=[{**PRIVATE, "security_groups": ["web"]}, {**BACKEND, "security_groups": ["db"]}],
+    )["instance"]
+    set_metadata(cloud, old, owner="ops")
+    cloud.nova.put(f"/servers/{old['id']}/tags/audited")
+    address = cloud.create_floating_ip(port_on(cloud, old, "private"))["floating_ip_address"]
+    cloud.act(old, "os-stop", until="SHUTOFF")
+    lost = ipv4(port_on(cloud, old, "backend"))
+
+    forgetful = instance.refused(name=name, **ELSEWHERE, create_before_destroy=False)
+    for omitted in ("image", "flavor", "key_pair", "network", "security_groups"):
+        assert omitted in forgetful["msg"]
+
+    result = instance.converge(name=name, **ELSEWHERE)
+
+    new = the_server(cloud, name)
+    assert result["action"] == "replace"
+    assert result["instance"]["id"] == new["id"] != old["id"]
+    assert "built first" in result.preview.diff
+    assert lost in result.preview.diff
+    assert (new["OS-EXT-AZ:availability_zone"], new["status"]) == ("az2", "SHUTOFF")
+    assert (new["flavor"]["original_name"], new["image"]["id"]) == ("m1.small", cloud.image("cirros")["id"])
+    assert (new["key_name"], new["description"], new["config_drive"]) == ("key1", "the shop", "True")
+    assert new["metadata"] == {"role": "web", "owner": "ops"}
+    assert {"blue", "audited"} <= set(new["tags"])
+    assert groups(cloud, port_on(cloud, new, "private")) == {"web"}
+    assert groups(cloud, port_on(cloud, new, "backend")) == {"db"}
+    assert floating(cloud)[address] == port_on(cloud, new, "private")["id"]
+
+    # What others added is still theirs on the new server.
+    instance(name=name, metadata={"role": "web"}, tags=["blue"], network=[PRIVATE, BACKEND])
+    assert cloud.server(new)["metadata"]["owner"] == "ops"
+    assert "audited" in cloud.server(new)["tags"]
+
+
+def test_recorded_values_must_be_given_again(web, cloud, admin, name):
+    hidden = {
+        "user_data": "#cloud-config\n",
+        "admin_pass": "correct horse",
+        "personality": [{"file": "/etc/motd", "content": "hello"}],
+        "scheduler_hints": {"group": cloud.create_server_group()["name"]},
+    }
+    web(**hidden)
+    for omitted in ("user_data", "admin_pass", "personality"):
+        assert omitted in web.refused(**ELSEWHERE, **hidden | {omitted: None})["msg"]
+
+    edited = hidden | {"user_data": "#cloud-config\n# new\n", "ignore_changes": ["user_data"]}
+    web.converge(**ELSEWHERE, **edited)
+
+    new = admin.server(the_server(cloud, name))
+    assert base64.b64decode(new["OS-EXT-SRV-ATTR:user_data"]).decode() == edited["user_data"]
+    assert len(new["server_groups"]) == 1
+    (build,) = cloud.guest(new)
+    assert build["password"] == "correct horse"
+    assert "/etc/motd" in str(build["files"])
+
+
+def test_building_first_keeps_floating_ips_and_unlisted_volumes(web, cloud, faults, name):
+    second = cloud.create_network(routed=True)
+    mine = cloud.create_floating_ip()["floating_ip_address"]
+    web = web.using(
+        network=[POOLED, {"name": second["name"], "floating_ip": mine}],
+        block_device=[root_from("cirros", delete_on_termination=True), blank(2, delete_on_termination=False)],
+    )
+    old = web()["instance"]
+    pooled = old["network"][0]["floating_ip"]
+    old_root, kept = volume_at(cloud, old, "vda"), volume_at(cloud, old, "vdb")
+    unlisted = cloud.create_volume()
+    cloud.attach(old, unlisted, delete_on_termination=True)
+
+    faults.max_microversion(nova="2.79")
+    assert unlisted["id"] in web.refused(**ELSEWHERE)["msg"]
+    faults.clear()
+    assert "root volume" in web.refused(**ELSEWHERE, block_device=None)["msg"]
+
+    result = web.converge(**ELSEWHERE)
+
+    new = the_server(cloud, name)
+    assert order(result) == ["create", "delete"]
+    for volume in (old_root, kept, unlisted):
+        assert volume["id"] in result.preview.diff
+    assert cloud.volume(old_root) is None
+    assert cloud.volume(kept)["status"] == cloud.volume(unlisted)["status"] == "available"
+    assert len(flags(cloud, new)) == 2
+    assert floating(cloud)[pooled] == port_on(cloud, new, "private")["id"]
+    assert floating(cloud)[mine] == port_on(cloud, new, second)["id"]
+    assert [nic["floating_ip"] for nic in result["instance"]["network"]] == [pooled, mine]
+
+    web(state="absent")
+    assert pooled not in floating(cloud)
+    assert floating(cloud)[mine] is None
+
+
+def test_a_failed_build_leaves_the_old_server_as_it_was(web, cloud, name):
+    web = web.using(network=[POOLED, {**BACKEND, "port_security_enabled": False}])
+    old = web()["instance"]
+    unlisted = cloud.create_volume()
+    cloud.attach(old, unlisted, delete_on_termination=True)
+
+    def everything():
+        ports = {port["id"] for port in cloud.ports()}
+        return ports, {volume["id"] for volume in cloud.volumes()}, floating(cloud), flags(cloud, old)
+
+    before = everything()
+    result = web.fails(**ELSEWHERE, metadata=FAILING, block_device=[blank()])
+
+    assert old["id"] in result["msg"]
+    assert (the_server(cloud, name)["id"], cloud.server(old)["status"]) == (old["id"], "ACTIVE")
+    after = everything()
+    assert [now - then for now, then in zip(after[:2], before[:2])] == [set(), set()]
+    assert after[2:] == before[2:]
+    assert holders(cloud, unlisted) == {old["id"]}
+    web.ok()
+
+
+def test_deleting_first_moves_ports_addresses_and_volumes(web, cloud, name):
+    port, root, data = cloud.create_port("backend"), cloud.create_volume(image="cirros"), cloud.create_volume()
+    address = cloud.free_ip()
+    web = web.using(
+        image_name=None,
+        network=[{**POOLED, "fixed_ip_v4": address}, {"port": port["name"]}],
+        block_device=[
+            existing(root, boot_index=0, delete_on_termination=True),
+            existing(data, delete_on_termination=True, boot_index=-1),
+            blank(volume_name=f"{name}-named"),
+        ],
+    )
+    old = web()["instance"]
+    volumes, pooled = flags(cloud, old), old["network"][0]["floating_ip"]
+
+    result = web.converge(**ELSEWHERE)
+
+    new = the_server(cloud, name)
+    assert new["id"] != old["id"]
+    assert order(result) == ["delete", "create"]
+    assert "deleted first" in result.preview.diff
+    assert "DELETED" not in told(result)
+    assert address not in told(result).replace(f"the address {address}", "")
+    assert flags(cloud, new) == volumes
+    assert volumes[root["id"]] is volumes[data["id"]] is True
+    assert volume_at(cloud, new, "vda")["id"] == root["id"]
+    assert port_on(cloud, new, "backend")["id"] == port["id"]
+    assert ipv4(cloud.port(port)) == ipv4(port)
+    assert ipv4(port_on(cloud, new, "private")) == address
+    assert floating(cloud)[pooled] == port_on(cloud, new, "private")["id"]
+
+
+def test_a_failed_build_after_deleting_first_loses_nothing(web, cloud, name):
+    port, data, unlisted = cloud.create_port("backend"), cloud.create_volume(), cloud.create_volume()
+    web = web.using(
+        network=[POOLED, {"port": port["id"]}],
+        block_device=[existing(data, delete_on_termination=True), blank(volume_name=f"{name}-named")],
+        metadata={},
+    )
+    old = web()["instance"]
+    volumes, pooled = flags(cloud, old), old["network"][0]["floating_ip"]
+    cloud.attach(old, unlisted, delete_on_termination=True)
+
+    web.fails(**ELSEWHERE, metadata=FAILING)
+
+    assert cloud.server(old) is None
+    assert cloud.port(port)
+    assert all(cloud.volume(volume) for volume in (*volumes, unlisted))
+    assert pooled in floating(cloud)
+
+    web.converge(**ELSEWHERE)
+
+    new = the_server(cloud, name)
+    assert new["status"] == "ACTIVE"
+    assert flags(cloud, new) == volumes
+    assert cloud.port(port)["device_id"] == new["id"]
+    assert floating(cloud)[pooled] == port_on(cloud, new, "private")["id"]
+
+
+def test_a_port_that_nova_made_survives_once_the_task_names_it(web, cloud, name):
+    """Nova deletes such a port with the server, so naming it must either keep it or be refused."""
+    old = web()["instance"]
+    port = port_on(cloud, old, "private")
+
+    result = web.run(**ELSEWHERE, network=[{"port": port["id"]}])
+
+    assert cloud.port(port), result.get("msg")
+    assert cloud.port(port)["device_id"] == the_server(cloud, name)["id"]
+    assert not result.get("failed") or result.writes == []
+
+
+def test_a_new_image_replaces_a_volume_backed_server(web, cloud, name):
+    web = web.using(image_name=None)
+    old = web(block_device=[root_from("cirros"), blank(2, delete_on_termination=True)])["instance"]
+    old_root, no_longer_listed = volume_at(cloud, old, "vda"), volume_at(cloud, old, "vdb")
+    web = web.using(block_device=[root_from("debian")])
+    assert "allow_replace" in web.refused(allow_rebuild=True)["msg"]
+
+    result = web.converge(allow_replace=True, create_before_destroy=False)
+
+    assert (result["action"], order(result)) == ("replace", ["delete", "create"])
+    assert volume_at(cloud, the_server(cloud, name), "vda")["volume_image_metadata"]["image_name"] == "debian"
+    assert cloud.volume(old_root)["status"] == cloud.volume(no_longer_listed)["status"] == "available"
+
+
+def test_on_a_cloud_that_soft_deletes(web, cloud, faults, name):
+    faults.soft_delete()
+    old = web()["instance"]
+    unlisted = cloud.create_volume()
+    cloud.attach(old, unlisted, delete_on_termination=True)
+
+    web.converge(**ELSEWHERE)
+
+    assert cloud.server(old)["status"] == "SOFT_DELETED"
+    assert cloud.volume(unlisted)["status"] == "available"
+
+    address = ipv4(port_on(cloud, the_server(cloud, name), "private"))
+    web.converge(allow_replace=True, network=[{**PRIVATE, "fixed_ip_v4": address}])
+
+    new = the_server(cloud, name)
+    assert (new["OS-EXT-AZ:availability_zone"], ipv4(port_on(cloud, new, "private"))) == ("az1", address)
+
+
+def test_a_shelved_server_keeps_its_volumes_through_a_replace(web, cloud, name):
+    data, unlisted = cloud.create_volume(), cloud.create_volume()
+    web = web.using(block_device=[existing(data, delete_on_termination=True)])
+    old = web()["instance"]
+    cloud.attach(old, unlisted, delete_on_termination=True)
+    cloud.act(old, "shelve", until="SHELVED_OFFLOADED")
+
+    web.converge(config_drive=True, allow_replace=True)
+
+    new = the_server(cloud, name)
+    assert (new["status"], new["config_drive"]) == ("SHELVED_OFFLOADED", "True")
+    assert flags(cloud, new) == {data["id"]: True}
+    assert cloud.volume(unlisted)["status"] == "available"
+
+
+def test_quota_is_checked_first(instance, project, admin, name):
+    web = instance.using(cloud=project.name, name=name, **TINY | {"network": None}, network_mode="none")
+    old = web(availability_zone="az1")["instance"]
+    admin.nova.put(f"/os-quota-sets/{project.project_id}", {"quota_set": {"instances": 1, "ram": 512}})
+
+    assert "create_before_destroy" in web.refused(**ELSEWHERE)["msg"]
+    assert "ram" in web.refused(**ELSEWHERE, create_before_destroy=False, flavor_name="m1.small")["msg"]
+    assert project.server(old)["status"] == "ACTIVE"
+
+
+def test_an_unfinished_replace_is_finished(web, cloud, faults, name):
+    web = web.using(network=[POOLED])
+    old = web()["instance"]
+    unlisted = cloud.create_volume()
+    cloud.attach(old, unlisted, delete_on_termination=True)
+    new = leave_unfinished(web, faults, cloud, old)
+
+    refusal = web.refused(availability_zone="az2")
+    assert old["id"] in refusal["msg"]
+    assert "allow_replace" in refusal["msg"]
+    result = web.converge(**ELSEWHERE)
+
+    assert order(result) == ["delete"]
+    assert the_server(cloud, name)["id"] == result["instance"]["id"] == new["id"]
+    assert floating(cloud)[old["address"]] == port_on(cloud, new, "private")["id"]
+    assert cloud.volume(unlisted)["status"] == "available"
+
+
+def test_an_unfinished_replace_is_undone_by_the_old_task(web, cloud, faults, name):
+    web = web.using(network=[POOLED], block_device=[root_from("cirros", delete_on_termination=True)])
+    old = web()["instance"]
+    volumes = flags(cloud, old)
+    new = leave_unfinished(web, faults, cloud, old)
+    (new_root,) = flags(cloud, new)
+
+    assert new["id"] in web.refused()["msg"]
+    web.converge(allow_replace=True)
+
+    assert the_server(cloud, name)["id"] == old["id"]
+    assert flags(cloud, old) == volumes
+    assert cloud.volume(new_root) is None
+    assert floating(cloud)[old["address"]] == port_on(cloud, old, "private")["id"]
+
+
+def test_an_old_server_that_fails_to_delete_goes_in_the_next_run(web, cloud, name):
+    old = web(metadata={"devcloud_fail": "delete"})["instance"]
+
+    assert old["id"] in web.fails(**ELSEWHERE, metadata={})["msg"]
+    assert cloud.server(old)["status"] == "ERROR"
+    result = web.converge(**ELSEWHERE, metadata={})
+
+    assert order(result) == ["delete"]
+    assert the_server(cloud, name)["OS-EXT-AZ:availability_zone"] == "az2"
+
+
+def test_a_server_that_never_booted_is_built_again_on_its_volume(web, cloud, name):
+    root = cloud.create_volume(image="cirros")
+    web = web.using(image_name=None, block_device=[existing(root, delete_on_termination=True)])
+    web.fails(metadata=FAILING)
+    broken = the_server(cloud, name)
+    assert broken["status"] == "ERROR"
+    assert cloud.volume(root)
+
+    assert broken["fault"]["message"].rstrip(". ") in web.refused(metadata={}, allow_rebuild=True)["msg"]
+    result = web.converge(metadata={}, allow_replace=True)
+
+    new = the_server(cloud, name)
+    assert (result["action"], new["status"]) == ("replace", "ACTIVE")
+    assert flags(cloud, new) == {root["id"]: True}
+
+
+def test_a_server_that_has_run_is_not_replaced_for_being_in_error(web, cloud, admin, name):
+    old = web()["instance"]
+    admin.act(old, "os-resetState", {"state": "error"}, until="ERROR")
+
+    assert "ERROR" in web.refused(allow_replace=True)["msg"]
+    assert "ERROR" in web.refused(allow_replace=True, metadata={"a": "b"}, power_state="active")["msg"]
+    web.converge(**ELSEWHERE)
+
+    assert the_server(cloud, name)["status"] == "ACTIVE"
