@@ -128,7 +128,7 @@ def test_ephemeral_disks_no_nic_and_values_that_no_task_could_give(cloud, taken_
     server = cloud.create_server(
         flavor="m1.eph",
         networks="none",
-        block_device_mapping_v2=[root, disk, disk | {"guest_format": "ext4"}],
+        block_device_mapping_v2=[root, disk, disk | {"guest_format": "swap"}],
         tags=[" padded ", "plain"],
         metadata={"..": "dots", "plain": "1"},
     )
