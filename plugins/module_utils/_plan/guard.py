@@ -28,7 +28,12 @@ def permission_of(arguments: Mapping[str, object], check_mode: bool) -> Permissi
 def objections(plan: Plan, permission: Permission) -> list[str]:
     """Why the plan may not be applied. A preview objects to all that the real run would, bar what may yet be made."""
     found = [*plan.problems, *(() if permission.is_preview else plan.missing)]
-    found += [_needs_consent(each) for each in plan.changes if each.consent and each.consent not in permission.consents]
+    unpermitted = [each for each in plan.changes if each.consent and each.consent not in permission.consents]
+    found += map(_needs_consent, unpermitted)
+    named = {"record", *(each.field for each in unpermitted)}
+    others = dict.fromkeys(each.field for each in plan.changes if each.field not in named)
+    if unpermitted and others:
+        found[-1] += f". The task would also change {', '.join(others)}"
     approval = permission.approval
     if approval and not found:
         unreviewed = [in_words(each) for each in plan.changes if not approval.covers(plan, each)]

@@ -10,7 +10,7 @@ from .carry_over import successor_nics
 from .new_disk import EDITS_FLAG
 from .protection import refuse_if_locked_by_others, refuse_if_protected
 from .server_draft import ServerDraft
-from .steps import Delete, FlagVolume, HandOver, Step
+from .steps import Delete, EditPort, FlagVolume, HandOver, Step
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,10 @@ def retire(draft: ServerDraft, must_vanish: bool = False, kept_ports: frozenset[
     details += _fate_of_addresses(draft, {each.name for group in moving for each in group}, kept_ports)
     is_disposable = must_vanish or not server.has_booted
     delete = Delete(server, draft.wanted.conduct, tuple(doomed), tuple(discarded), tuple(survivors), is_disposable)
-    return Retirement(hand_over, (*flags, delete), tuple(sorted(doomed)), tuple(details))
+    # Nova deletes the ports that it made, and does not say which those are. It only finds them by their device.
+    doubtful = [port for port in server.ports if port.id in kept_ports and server.predates(port.created)]
+    releases = [EditPort(port, {"device_id": "", "device_owner": ""}) for port in doubtful if not port.is_own]
+    return Retirement(hand_over, (*flags, *releases, delete), tuple(sorted(doomed)), tuple(details))
 
 
 def _is_remade(draft: ServerDraft, volume: Volume) -> bool:
