@@ -1,0 +1,11 @@
+---
+# A job template whose survey or extra variables are the role's variables. See docs/awx.md.
+- name: Boot a server from an image
+  hosts: localhost
+  connection: local
+  gather_facts: false
+  module_defaults:
+    group/stackplan.compute.resources:
+      expect_plan: "{{ stackplan_plan | default([] if stackplan_require_plan | default(false) | bool else omit) }}"
+  roles:
+    - stackplan.compute.boot_from_image

@@ -1,0 +1,13 @@
+---
+# A job template for lists of module arguments: stackplan_volumes, stackplan_instances, stackplan_fleets and
+# stackplan_attachments. See docs/awx.md.
+- name: Manage the listed resources
+  hosts: localhost
+  connection: local
+  gather_facts: false
+  module_defaults:
+    group/stackplan.compute.resources:
+      expect_plan: "{{ stackplan_plan | default([] if stackplan_require_plan | default(false) | bool else omit) }}"
+  tasks:
+    - name: Apply the lists
+      ansible.builtin.import_tasks: tasks/resources.yml

@@ -1,0 +1,43 @@
+---
+# Loops count, since Ansible prints an item, with any secret in it. Volumes are made first and deleted last.
+- name: Volume
+  stackplan.compute.os_volume_v3:
+    _arguments: "{{ stackplan_volumes[stackplan_index] }}"
+  loop: "{{ range(stackplan_volumes | default([]) | length) | list }}"
+  loop_control:
+    loop_var: stackplan_index
+  register: stackplan_volume_results
+  when: stackplan_volumes[stackplan_index].state | default('') != 'absent'
+
+- name: Server
+  stackplan.compute.os_instance_v2:
+    _arguments: "{{ stackplan_instances[stackplan_index] }}"
+  loop: "{{ range(stackplan_instances | default([]) | length) | list }}"
+  loop_control:
+    loop_var: stackplan_index
+  register: stackplan_instance_results
+
+- name: Fleet
+  stackplan.compute.os_fleet_v2:
+    _arguments: "{{ stackplan_fleets[stackplan_index] }}"
+  loop: "{{ range(stackplan_fleets | default([]) | length) | list }}"
+  loop_control:
+    loop_var: stackplan_index
+  register: stackplan_fleet_results
+
+- name: Attachment
+  stackplan.compute.os_volume_attach_v2:
+    _arguments: "{{ stackplan_attachments[stackplan_index] }}"
+  loop: "{{ range(stackplan_attachments | default([]) | length) | list }}"
+  loop_control:
+    loop_var: stackplan_index
+  register: stackplan_attachment_results
+
+- name: Deleted volume
+  stackplan.compute.os_volume_v3:
+    _arguments: "{{ stackplan_volumes[stackplan_index] }}"
+  loop: "{{ range(stackplan_volumes | default([]) | length) | list }}"
+  loop_control:
+    loop_var: stackplan_index
+  register: stackplan_deleted_volume_results
+  when: stackplan_volumes[stackplan_index].state | default('') == 'absent'

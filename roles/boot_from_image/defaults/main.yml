@@ -1,0 +1,30 @@
+---
+# meta/argument_specs.yml describes these. Null means not set.
+boot_from_image_state: present
+boot_from_image_image_name: null
+boot_from_image_ephemeral_disks: null
+boot_from_image_swap_size: null
+boot_from_image_flavor_name: null
+boot_from_image_key_pair: null
+boot_from_image_security_groups: null
+boot_from_image_networks: null
+boot_from_image_floating_ip: null
+boot_from_image_floating_ip_pool: null
+boot_from_image_user_data: null
+boot_from_image_admin_pass: null
+boot_from_image_metadata: null
+boot_from_image_data_volumes: null
+boot_from_image_delete_data_volumes: false
+boot_from_image_allow_stopping_for_update: null
+boot_from_image_allow_rebuild: null
+boot_from_image_allow_replace: null
+boot_from_image_options: {}
+boot_from_image_add_to_inventory: false
+boot_from_image_inventory_groups: []
+boot_from_image_wait_for_ssh: false
+boot_from_image_ssh_host: null
+boot_from_image_ssh_port: null
+boot_from_image_ssh_user: null
+boot_from_image_ssh_timeout: 300
+boot_from_image_cloud: null
+boot_from_image_region: null

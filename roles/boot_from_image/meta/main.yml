@@ -1,0 +1,7 @@
+---
+allow_duplicates: true
+galaxy_info:
+  author: The stackplan.compute maintainers
+  description: Boot a server with a local root disk
+  license: GPL-3.0-or-later
+  min_ansible_version: '2.15'

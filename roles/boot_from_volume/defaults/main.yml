@@ -1,0 +1,33 @@
+---
+# meta/argument_specs.yml describes these. Null means not set.
+boot_from_volume_state: present
+boot_from_volume_image_name: null
+boot_from_volume_snapshot: null
+boot_from_volume_volume: null
+boot_from_volume_size: null
+boot_from_volume_volume_type: null
+boot_from_volume_delete_on_termination: null
+boot_from_volume_flavor_name: null
+boot_from_volume_key_pair: null
+boot_from_volume_security_groups: null
+boot_from_volume_networks: null
+boot_from_volume_floating_ip: null
+boot_from_volume_floating_ip_pool: null
+boot_from_volume_user_data: null
+boot_from_volume_admin_pass: null
+boot_from_volume_metadata: null
+boot_from_volume_data_volumes: null
+boot_from_volume_delete_data_volumes: false
+boot_from_volume_allow_stopping_for_update: null
+boot_from_volume_allow_rebuild: null
+boot_from_volume_allow_replace: null
+boot_from_volume_options: {}
+boot_from_volume_add_to_inventory: false
+boot_from_volume_inventory_groups: []
+boot_from_volume_wait_for_ssh: false
+boot_from_volume_ssh_host: null
+boot_from_volume_ssh_port: null
+boot_from_volume_ssh_user: null
+boot_from_volume_ssh_timeout: 300
+boot_from_volume_cloud: null
+boot_from_volume_region: null

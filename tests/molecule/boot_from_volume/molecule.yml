@@ -1,0 +1,4 @@
+---
+# The rest is in ../shared/base.yml.
+scenario:
+  name: boot_from_volume

@@ -1,0 +1,13 @@
+---
+- name: Ask Nova and Cinder
+  ansible.builtin.command:
+    argv: ["{{ ansible_playbook_python }}", -m, tests.molecule.shared.census]
+    chdir: "{{ lookup('ansible.builtin.env', 'MOLECULE_PROJECT_DIRECTORY') }}"
+  check_mode: false
+  changed_when: false
+  register: census
+
+- name: Keep the answer
+  ansible.builtin.set_fact:
+    servers: "{{ (census.stdout | from_json).servers }}"
+    volumes: "{{ (census.stdout | from_json).volumes }}"
