@@ -108,9 +108,9 @@ class CallbackModule(CallbackBase):
             show(line, color=row and _colour(row))
         show("\n".join(["", *filter(None, [summary.notice]), *summary.totals()]))
         if summary.erasure:
-            show(summary.erasure, color=constants.COLOR_ERROR)
+            show(summary.erasure, color=_configured("COLOR_ERROR"))
         show("")
-        if path := self.get_option("markdown_file"):
+        if path := self.get_option("markdown_file"):  # type: ignore[no-untyped-call]
             self._write(Path(path))
 
     def _write(self, path: Path) -> None:
@@ -151,5 +151,9 @@ def _is_from_async_status(returned: Mapping[str, Any]) -> bool:
 
 def _colour(row: Row) -> str | None:
     if row.erases or row.status in (Status.REFUSED, Status.FAILED):
-        return str(constants.COLOR_ERROR)
-    return str(constants.COLOR_CHANGED) if row.status in (Status.DONE, Status.PLANNED) else None
+        return _configured("COLOR_ERROR")
+    return _configured("COLOR_CHANGED") if row.status in (Status.DONE, Status.PLANNED) else None
+
+
+def _configured(setting: str) -> str:
+    return str(constants.config.get_config_value(setting))

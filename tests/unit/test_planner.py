@@ -66,7 +66,7 @@ EDITS = {
     "NIC dropped while off": Edit(
         "network", network(PRIVATE, BACKEND) | OFF, network(PRIVATE),
         "update", None, "WriteTags Unplug Sweep WriteTags"),
-    "NIC readdressed": Edit("network", {}, network(FIXED), "update", STOP, "EditPort"),
+    "NIC readdressed": Edit("network", {}, network(FIXED), "update", STOP, "WriteTags EditPort WriteTags"),
     "NIC with an address readdressed": Edit(
         "network", network(FIXED), network({**FIXED, "fixed_ip_v4": "198.18.0.11"}),
         "update", STOP, "WriteTags EditPort WriteTags"),
@@ -278,6 +278,18 @@ def test_a_replace_keeps_an_unlisted_volume_or_is_refused():
     assert steps_of(apply(model, moved)[0]) == "Boot FlagVolume Delete"
     assert model.only(VOLUME, "theirs").status == "available"
     assert "needs Nova 2.85" in plan(model_with_flagged_volume((2, 84)), moved).problems[0]
+
+
+def test_a_replace_leaves_a_kept_port_to_the_entry_that_asks_for_its_address():
+    model, two = model_with({}), WEB | network(PRIVATE, FIXED)
+    apply(model, two)
+    apply(model, two | {"config_drive": True})
+    assert ["198.18.0.10" in port.addresses for port in model.server().ports].count(True) == 1
+
+
+def test_nics_on_one_network_are_told_apart_by_their_groups_in_any_order():
+    groups, own = {"security_groups": ["web", "db"]}, {**PRIVATE, "security_groups": ["web"]}
+    assert plan(model_with(groups | network(PRIVATE, own)), WEB | groups | network(own, PRIVATE)).is_settled
 
 
 def test_only_running_members_count_as_disrupted():
