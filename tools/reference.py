@@ -52,7 +52,8 @@ def subjects() -> Iterator[Subject]:
     for role in sorted(ROOT.glob("roles/[!_]*/")):
         path = role / "meta" / "argument_specs.yml"
         doc = yaml.safe_load(path.read_text())["argument_specs"]["main"]
-        yield Subject("role", role.name, path, doc, doc.get("examples", ""))
+        readme = {"name": "The role's README, with an example", "link": f"../../roles/{role.name}/README.md"}
+        yield Subject("role", role.name, path, doc | {"seealso": [readme, *doc.get("seealso", ())]})
 
 
 def fragment(reference: str) -> Doc:

@@ -19,7 +19,7 @@ options:
   wait:
     description:
       - With V(false), a plain create, delete, attach, detach or power change returns once the cloud has accepted it,
-        and the result lists O(state) or C(power_state) as unverified.
+        and the result lists O(state) or C(power_state) as unverified. Values that are not known yet are null.
       - A wait that a later step depends on is never skipped.
     type: bool
     default: true

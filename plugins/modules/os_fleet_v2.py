@@ -52,7 +52,8 @@ options:
     default: 1
   availability_zones:
     description:
-      - Zones that the members take in turn. A member's own zone wins, and O(defaults) cannot have one.
+      - Zones that the members take in turn, by their number or their place in O(instances). A member's own zone wins,
+        and O(defaults) cannot have one.
       - Editing this list, or the order of O(instances), can give a member another zone, which is a replace.
     type: list
     elements: str
@@ -132,7 +133,8 @@ action:
   type: str
   sample: resize
 summary:
-  description: How many members have each action in their plan. Pending members are not counted.
+  description: How many members had each action. Pending members are not counted, and nor are those that failed or
+    were not started, unless the whole task was refused.
   returned: once a plan was made
   type: dict
   sample: {noop: 4, create: 1, update: 0, resize: 1, rebuild: 0, replace: 0, delete: 0}

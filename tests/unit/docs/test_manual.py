@@ -1,0 +1,95 @@
+"""The written pages agree with the code, and their links lead somewhere."""
+
+import re
+
+import pytest
+
+from ansible_collections.stackplan.compute.plugins.module_utils._fields import COSTS, FIELDS
+from ansible_collections.stackplan.compute.plugins.module_utils._state import record
+from ansible_collections.stackplan.compute.plugins.module_utils._state.normalise import wanted_server
+from tools.env import ROOT
+
+PROJECT_ID = "0123456789abcdef" * 2
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*.md")])
+
+
+def text_of(page):
+    return (ROOT / "docs" / page).read_text()
+
+
+def table(page, heading):
+    """The rows of the first table under the heading. A cell is the list of its code spans."""
+    section = text_of(page).partition(f"\n## {heading}\n")[2]
+    lines = re.search(r"(?m)(^\|.*\n)+", section)[0].splitlines()[2:]
+    return [[re.findall("`([^`]+)`", cell) for cell in line.split("|")[1:-1]] for line in lines]
+
+
+@pytest.fixture
+def documented():
+    """The functions that record.md prints."""
+    functions = {}
+    exec(re.search(r"(?s)```python\n(.*?)```", text_of("record.md"))[1], functions)
+    return functions
+
+
+def test_each_field_has_its_arguments_and_action():
+    assert [row[:3] for row in table("changes.md", "Fields")] == [
+        [[field.name], list(field.spellings), [field.action]] for field in FIELDS.values()
+    ]
+
+
+def test_each_action_has_its_consent():
+    assert [row[:2] for row in table("changes.md", "Actions and consent")] == [
+        [[action], [cost.consent] if cost.consent else []] for action, cost in COSTS.items()
+    ]
+
+
+def test_what_a_rebuild_or_replace_would_lose():
+    assert table("changes.md", "Rebuild and replace") == [
+        [[action], [field.name for field in FIELDS.values() if action in field.lost_by]]
+        for action in ("rebuild", "replace")
+    ]
+
+
+def test_each_subject_of_the_record_has_its_code():
+    assert {subject: code for (code,), (subject,), facts in table("record.md", "Subjects")} == record.CODES
+
+
+def test_the_example_tag_is_what_the_record_writes():
+    entry = record.entry_of(PROJECT_ID, "metadata", ["role", "team"])
+    (tag,) = record.Record().with_entries({"metadata": entry}).tags()
+
+    assert f"`{tag}`" in text_of("record.md")
+
+
+@pytest.mark.parametrize(
+    ("subject", "given", "secret"),
+    [
+        ("admin_pass", "sésame", "sésame".encode()),
+        ("user_data", "#cloud-config\n", b"#cloud-config\n"),
+        (
+            "personality",
+            [{"file": "/b", "content": "é"}, {"file": "/a", "content": ""}],
+            rb'[["/a",""],["/b","\u00e9"]]',
+        ),
+    ],
+)
+def test_the_printed_functions_give_the_digests_of_secrets(documented, subject, given, secret):
+    stored = record.fact_digest(PROJECT_ID, subject, getattr(wanted_server({subject: given}), subject))
+
+    fact = documented["stretch"](PROJECT_ID, subject, secret)
+    assert documented["fact_digest"](PROJECT_ID, record.CODES[subject], fact) == stored
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    def exists(path, anchor):
+        target = page.parent / path if path else page
+        if not (anchor and target.is_file()):
+            return target.exists()
+        headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+        return anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+    prose = re.sub(r"(?s)```.*?```", "", page.read_text())
+    links = re.findall(r"\]\(([^:#)]*)(?:#([^)]*))?\)", prose)
+    assert [link for link in links if not exists(*link)] == []
