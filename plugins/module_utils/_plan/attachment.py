@@ -70,6 +70,8 @@ def plan_attachment(catalog: Catalog, wanted: WantedAttachment) -> Plan:
         draft.unverified += ["state"] if wanted.server.is_unknown or wanted.volume.is_unknown else []
         if server and volume and attachment:
             _detach(draft, wanted, server, volume)
+        elif volume and not server:
+            _report_unseen_holders(draft, volume)
     elif server and volume and attachment:
         outcome = _outcome(catalog, wanted, ends, _compare(draft, wanted, server, volume, attachment))
         draft.sequels.append(_attaching(draft, wanted))
@@ -162,6 +164,13 @@ def _detach(draft: Draft, wanted: WantedAttachment, server: Server, volume: Volu
         steps.insert(0, FlagVolume(server.id, volume.id, False))
     effect = "detached; the volume and its data stay"
     draft.add(change("attachment", draft.name, None, "delete", None, effect=effect, erases=False), *steps)
+
+
+def _report_unseen_holders(draft: Draft, volume: Volume) -> None:
+    for server_id in volume.devices:
+        if draft.catalog.get(SERVER, server_id) is None:
+            draft.unverified.append("state")
+            draft.warn(f"the volume is still held by the server {server_id}, which is deleted or soft-deleted")
 
 
 def _check_state(draft: Draft, server: Server, step: Step) -> None:

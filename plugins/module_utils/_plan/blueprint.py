@@ -35,7 +35,8 @@ _WITH_HYPERVISOR = (2, 74)
 
 @dataclass(frozen=True)
 class Blueprint:
-    preparations: tuple[Step, ...]
+    preparations: tuple[Step, ...]  # These need no predecessor to be gone.
+    clearance: tuple[Step, ...]
     boot: Boot
     creation: Change
     sequels: tuple[Change, ...]  # What can only be done once it runs.
@@ -118,7 +119,8 @@ def design(
         sequels.append(change("power_state", "active", whole.power_state, "update", whole.power_state))
     covered = replace(task, conduct=Conduct(), spellings={}, purge={}, ignored=frozenset(), is_newborn=False)
     return Blueprint(
-        preparations=(*disks.preparations, *nics.preparations),
+        preparations=disks.preparations,
+        clearance=nics.clearance,
         boot=Boot(request, _version(draft, whole, disks), tuple(nic.step for nic in nics.designed)),
         creation=change("instance", None, _shown(whole, flavor, image), "create", (covered, flavor.id, id_of(image))),
         sequels=tuple(sequels),
@@ -147,7 +149,7 @@ def _flavor_and_image(draft: Draft, wanted: WantedServer) -> tuple[Flavor, Image
             draft.refuse("a new server needs image_name, image_id, image_family or a root in block_device")
         return flavor, None
     image = resolve_image(draft, wanted.image, wanted.spellings.get("image", "image"))
-    check_image_fits(draft, image, flavor, root.size if root and not root.is_local else None)
+    check_image_fits(draft, image, flavor, root.size if root and not root.is_local else flavor.disk)
     if wanted.repeated_image:
         argument = wanted.spellings["repeated_image"]
         ids = {resolve_image(draft, wanted.repeated_image, argument).id, image.id}

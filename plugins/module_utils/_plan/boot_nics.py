@@ -13,7 +13,8 @@ from .._state.wanted import Nic, Ref, WantedServer
 from .change import Change, change
 from .draft import Draft
 from .new_nic import Designed, design_nic, group_ids
-from .steps import Step, Sweep
+from .spare_ports import SparePorts
+from .steps import Step
 
 
 @dataclass(frozen=True)
@@ -23,29 +24,29 @@ class BootNics:
     plugged: tuple[Plugged, ...] = ()
     groups_for_nova: tuple[str, ...] = ()
     unwanted_groups: tuple[str, ...] = ()  # Nova adds these regardless, so they are removed afterwards.
-    preparations: tuple[Step, ...] = ()
+    clearance: tuple[Step, ...] = ()
     sequels: tuple[Change, ...] = ()
 
 
-def design_nics(draft: Draft, wanted: WantedServer, holders: Sequence[Server], spare: Sequence[Port]) -> BootNics:
+def design_nics(draft: Draft, wanted: WantedServer, holders: Sequence[Server], idle: Sequence[Port]) -> BootNics:
+    spare = SparePorts(idle, wanted.network or ())
     refs = wanted.security_groups
     groups = None if refs is None else group_ids(draft, refs, "security_groups")
     if wanted.network_mode or wanted.network == ():
-        nics = BootNics(wanted.network_mode or "none", preparations=(Sweep(True),) if spare else ())
+        nics = BootNics(wanted.network_mode or "none", clearance=spare.clearance())
         if nics.mode == "auto" and groups == ():
             removal = change("security_groups", None, None, "update", (refs, wanted.purge.get("security_groups")))
             return replace(nics, unwanted_groups=_default_group(draft), sequels=(removal,))
         return replace(nics, groups_for_nova=(groups or ()) if nics.mode == "auto" else ())
 
     entries = wanted.network or _only_network(draft)
-    unclaimed = list(spare)
     designed = [
         design_nic(
             draft,
             nic,
             groups if nic.groups is None else group_ids(draft, nic.groups, "network"),
             holders,
-            unclaimed,
+            spare,
         )
         for nic in entries
     ]
@@ -61,7 +62,7 @@ def design_nics(draft: Draft, wanted: WantedServer, holders: Sequence[Server], s
         designed=tuple(designed),
         plugged=tuple(plugged),
         groups_for_nova=groups_for_nova,
-        preparations=(Sweep(True, frozenset(port.id for port in spare if port not in unclaimed)),) if unclaimed else (),
+        clearance=spare.clearance(),
     )
 
 

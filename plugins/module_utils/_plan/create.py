@@ -25,7 +25,7 @@ def plan_create(catalog: Catalog, wanted: WantedServer) -> Plan:
         return draft.finish()
     ports, floating_ips = leftovers(catalog, own_description(catalog.project_id, wanted.key))
     blueprint = design(draft, wanted, wanted, Record(fleet=wanted.fleet, unfinished=bool(floating_ips)), ports)
-    draft.add(blueprint.creation, *blueprint.preparations, blueprint.boot)
+    draft.add(blueprint.creation, *blueprint.preparations, *blueprint.clearance, blueprint.boot)
     return draft.finish(
         sequels=blueprint.sequels,
         outcome=blueprint.outcome,

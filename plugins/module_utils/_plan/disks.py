@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import VOLUME_TYPE, Catalog
-from .._state.disks import attached_volumes, has_source, identity, origin_facts, root_volume
+from .._state.disks import attached_volumes, has_source, identity, origin_facts, root_volume, was_made_at_boot
 from .._state.record import Entry
 from .._state.resources import Volume, id_of
 from .._state.server import Server
@@ -54,6 +54,7 @@ def compare_block_device(draft: ServerDraft, disks: tuple[Disk, ...]) -> None:
         if disk.is_root:
             _compare_root(draft, disk, volume, origin)
         elif volume:
+            _refuse_guesswork(draft, disk, volume)
             _compare_attached(draft, disk, volume, origin)
         elif ref:
             _attach(draft, disk, ref)
@@ -74,6 +75,23 @@ def compare_block_device(draft: ServerDraft, disks: tuple[Disk, ...]) -> None:
 
 def _replace(draft: ServerDraft, before: object, after: object) -> None:
     draft.differs("block_device", before, after, action="replace")
+
+
+def _refuse_guesswork(draft: ServerDraft, disk: Disk, volume: Volume) -> None:
+    """Once an entry has been dropped, the others' order no longer tells which volume is whose."""
+    server = draft.server
+    flag_stays = disk.delete_on_termination in (None, server.volumes[volume.id])
+    if not disk.is_made_at_boot or ((disk.size or 0) <= volume.size and flag_stays):
+        return
+    rivals = [
+        each
+        for each in attached_volumes(draft.catalog, server)
+        if each not in draft.disk_volumes and was_made_at_boot(each, server) and has_source(draft.catalog, disk, each)
+        if volume.size != disk.size or each.size == disk.size
+    ]
+    if rivals:
+        ids = " or ".join(each.id for each in (volume, *rivals))
+        draft.refuse(f"block_device: the {shown_disk(disk)} could be {ids}; list the one you mean by its uuid")
 
 
 def _compare_root(draft: ServerDraft, disk: Disk, volume: Volume | None, origin: object) -> None:

@@ -61,6 +61,8 @@ def compare_flavor(draft: ServerDraft, request: Ref | FlavorMinimum) -> None:
             draft.becomes(state=draft.route.states[1], status="SHUTOFF" if server.powered_off else "ACTIVE")
         return
     flavor = resolve_flavor(draft, request, draft.argument("flavor"), grown_from=server.flavor)
+    if server.image_id and flavor.id != KNOWN_AFTER_APPLY and _shrinks(server.flavor, flavor):
+        draft.warn(f"{flavor.name} has a smaller disk than {server.flavor.name}, which most clouds refuse to resize to")
     consent = draft.consent_to_interrupt
     cost = {} if consent else {"effect": "while the server is off"}
     draft.differs("flavor", server.flavor.name, flavor.name, Resize(flavor), wanted=flavor.id, consent=consent, **cost)

@@ -56,7 +56,9 @@ def resolve_image(draft: Draft, request: Ref, argument: str) -> Image:
 
 
 def check_image_fits(draft: Draft, image: Image, flavor: Flavor, root_size: int | None) -> None:
-    if flavor.id != KNOWN_AFTER_APPLY and image.min_ram > flavor.ram:
+    if flavor.id == KNOWN_AFTER_APPLY:
+        return
+    if image.min_ram > flavor.ram:
         draft.refuse(f"the image {image.name} needs {image.min_ram} MB of RAM, and {flavor.name} has {flavor.ram}")
     if root_size and image.min_disk > root_size:
         draft.refuse(f"the image {image.name} needs a disk of {image.min_disk} GB, and the root has {root_size}")

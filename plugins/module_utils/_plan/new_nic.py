@@ -13,6 +13,7 @@ from .._state.resources import FloatingIp, Json, Network, Port, Subnet, unknown_
 from .._state.server import Server
 from .._state.wanted import Nic, Ref
 from .draft import Draft
+from .spare_ports import SparePorts
 from .steps import Floating, NewNic
 
 
@@ -54,20 +55,16 @@ def nic_facts(nics: Sequence[Nic], ports: Sequence[Port], existing: Collection[s
 
 
 def design_nic(
-    draft: Draft, nic: Nic, groups: tuple[str, ...] | None, holders: Sequence[Server], spare: list[Port]
+    draft: Draft, nic: Nic, groups: tuple[str, ...] | None, holders: Sequence[Server], spare: SparePorts
 ) -> Designed:
-    """A port for Neutron to make, or to edit if it is the user's or one of `spare`, which it is taken from."""
+    """A port for Neutron to make, or to edit if it is the user's or a spare one."""
     floating = design_floating(draft, nic, holders)
     port = _users_port(draft, nic, nic.port, holders) if nic.port else None
     if port is None:
         network = _network(draft, nic)
-        reusable = (
-            each for each in spare if each.network_id == network.id and each.vnic_type == (nic.vnic_type or "normal")
-        )
-        port = next((each for each in reusable if has_addresses(draft.catalog, nic, each)), None)
+        port = spare.claim(draft.catalog, nic, network.id)
         if port is None:
-            return _new_port(draft, nic, network, groups, floating, [*holders], spare)
-        spare.remove(port)
+            return _new_port(draft, nic, network, groups, floating, holders, spare.unclaimed)
     edits = port_edits(draft, nic, port, holders)
     future = edited_port(nic, port)
     if groups is not None and future.port_security and set(groups) != set(port.groups):

@@ -13,7 +13,8 @@ from .._state.wanted import Nic
 from .groups import groups_after, listed_groups, nic_group_facts, warn_of_unlisted
 from .new_nic import design_floating, design_nic, edited_port, nic_facts, port_edits, shown_nic, with_floating
 from .server_draft import ServerDraft
-from .steps import EditPort, Floating, Plug, SetFloatingIp, Step, Sweep, Unplug
+from .spare_ports import SparePorts
+from .steps import EditPort, Floating, Plug, SetFloatingIp, Step, Unplug
 
 
 def as_plugged(draft: ServerDraft) -> list[Plugged]:
@@ -35,10 +36,8 @@ def shown_port(draft: ServerDraft, port: Port) -> str:
 
 def compare_network(draft: ServerDraft, nics: tuple[Nic, ...]) -> None:
     dropped = dropped_ports(draft)
-    spare = []
-    if None in draft.nic_ports:
-        spare = leftovers(draft.catalog, own_description(draft.server.project_id, draft.wanted.key))[0]
-    unclaimed = list(spare)
+    description = own_description(draft.server.project_id, draft.wanted.key)
+    spare = SparePorts(leftovers(draft.catalog, description)[0] if None in draft.nic_ports else [], nics)
 
     # A port goes last, so that a failure loses nothing, unless a new one needs its address.
     needed = {address for nic in nics for address in nic.addresses}
@@ -46,14 +45,8 @@ def compare_network(draft: ServerDraft, nics: tuple[Nic, ...]) -> None:
         if needed & port.addresses.keys():
             _unplug(draft, port)
     first_step = len(draft.steps)
-    ports = [
-        _edit(draft, nic, port) if port else _plug(draft, nic, unclaimed) for nic, port in zip(nics, draft.nic_ports)
-    ]
-    if unclaimed:
-        draft.steps.insert(
-            first_step,
-            ("network", Sweep(True, frozenset(port.id for port in spare if port not in unclaimed))),
-        )
+    ports = [_edit(draft, nic, port) if port else _plug(draft, nic, spare) for nic, port in zip(nics, draft.nic_ports)]
+    draft.steps[first_step:first_step] = [("network", step) for step in spare.clearance()]
     for port in dropped:
         if not needed & port.addresses.keys():
             _unplug(draft, port)
@@ -79,7 +72,7 @@ def _note(draft: ServerDraft, nics: tuple[Nic, ...], ports: list[Port]) -> None:
         draft.note("network_mode", [])
 
 
-def _plug(draft: ServerDraft, nic: Nic, spare: list[Port]) -> Port:
+def _plug(draft: ServerDraft, nic: Nic, spare: SparePorts) -> Port:
     designed = design_nic(draft, nic, listed_groups(draft, nic), draft.holders, spare)
     draft.differs("network", None, shown_nic(nic), Plug(designed.step), wanted=nic, effect="hot-plugged")
     draft.leaves_leftovers = True

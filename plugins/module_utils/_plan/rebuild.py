@@ -36,7 +36,7 @@ def plan_rebuild(draft: ServerDraft) -> Rebuild:
     refuse_if_protected(draft, server, "rebuild")
     refuse_losses(draft, "rebuild")
     image = _image(draft)
-    check_image_fits(draft, image, draft.future.flavor, None)
+    check_image_fits(draft, image, draft.future.flavor, draft.future.flavor.disk)
     draft.becomes(image_id=image.id)
 
     request: Json = {"imageRef": image.id}

@@ -44,10 +44,10 @@ def plan_replace(draft: ServerDraft, obstacle_to_rebuild: str | None) -> Plan:
     boot = replace(blueprint.boot, predecessor_id=old.id, is_discarded_on_failure=not reason_to_delete_first)
     if reason_to_delete_first:
         order = f"the old server is deleted first, because {reason_to_delete_first}"
-        steps = (*blueprint.preparations, *retirement.deletion, boot, *retirement.hand_over)
+        steps = (*blueprint.preparations, *retirement.deletion, *blueprint.clearance, boot, *retirement.hand_over)
     else:
         order = "the new server is built first, and the old one is deleted once it runs"
-        steps = (*blueprint.preparations, boot, *retirement.hand_over, *retirement.deletion)
+        steps = (*blueprint.preparations, *blueprint.clearance, boot, *retirement.hand_over, *retirement.deletion)
     return draft.finish(
         changes=_as_replacement(draft, blueprint, retirement, order, obstacle_to_rebuild),
         steps=steps,

@@ -41,6 +41,7 @@ def plan_volume(catalog: Catalog, wanted: WantedVolume, found: Sequence[Volume])
     step, future = design_volume(draft, wanted)
     outcome = describe_volume(catalog, future)
     shown = {name: value for name, value in outcome.items() if value and name not in ("id", "name", "status", "region")}
+    outcome["multiattach"] = None  # It comes from the type, which many clouds do not explain to users.
     draft.add(change("volume", None, shown, "create", (wanted, future.image_id)), step)
     if wanted.read_only:
         draft.sequels.append(change("read_only", False, True, "update", True))

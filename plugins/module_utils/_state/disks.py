@@ -121,7 +121,11 @@ def _match_unnamed(catalog: Catalog, disks: list[Disk], volumes: list[Volume], s
         return made(disk, volume) or (is_adopted and needs_no_change and has_source(catalog, disk, volume))
 
     by_size = match(disks, volumes, [exact])
-    return by_size if all(by_size) else match(disks, volumes, [made, plausible])
+    if all(by_size):
+        return by_size
+    in_order = match(disks, volumes, [made, plausible])
+    is_one_to_one = all(in_order) and len(disks) == sum(any(made(disk, each) for disk in disks) for each in volumes)
+    return in_order if is_one_to_one else match(disks, volumes, [exact, made, plausible])
 
 
 def _source_type(volume: Volume) -> str:

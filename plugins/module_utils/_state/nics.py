@@ -122,7 +122,8 @@ def _could_become(catalog: Catalog, nic: Nic, port: Port, server: Server) -> boo
 
 def _has_traits(catalog: Catalog, nic: Nic, port: Port, and_no_more: bool) -> bool:
     wants_floating_ip = nic.floating_ip or nic.floating_ip_pool
-    if and_no_more and port.floating_ips and not wants_floating_ip:
+    has_more_groups = nic.groups is not None and len(port.groups) > len(nic.groups)
+    if and_no_more and (has_more_groups or (port.floating_ips and not wants_floating_ip)):
         return False
     return (
         nic.mac in (None, port.mac)
