@@ -23,9 +23,10 @@ class WaitTimeoutError(TaskError):
 class CloudError(TaskError):
     """A failure that quotes the cloud, which may in turn quote the request."""
 
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(self, message: str, status: int | None = None, request_id: str = "") -> None:
         super().__init__(message)
         self.status = status
+        self.request_id = request_id
 
 
 class LookAgainError(CloudError):

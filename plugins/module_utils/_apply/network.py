@@ -72,8 +72,14 @@ def plug(job: Job, step: steps.Plug) -> None:
             {"interfaceAttachment": attachment},
             f"plug the port {port_id} into {job.name}",
         )
-    except CloudError:
+    except CloudError as error:
+        failure = failure_in(events(job.cloud, job.server.id, error.request_id))
+        port = _read_port(job, port_id) if failure else None
+        if port and port.device_id == job.server.id:  # Nova does not always let go, and it would pass for plugged.
+            _update_port(job, port_id, {"device_id": "", "device_owner": ""})
         discard_ports(job, [] if step.nic.port_id else [port_id])
+        if failure:
+            raise CloudError(f"{error} {failure}.", error.status) from None
         raise
     if step.nic.floating:
         _associate(job, port_id, step.nic.floating)

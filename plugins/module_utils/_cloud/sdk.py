@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,6 +54,8 @@ def load_region(arguments: Arguments) -> CloudRegion:
     overrides: dict[str, Any] = {theirs: arguments[ours] for ours, theirs in _SDK_NAMES.items() if ours in arguments}
     if "validate_certs" in arguments:
         overrides["insecure"] = not arguments["validate_certs"]
+    _check_syntax([os.environ.get("OS_CLIENT_CONFIG_FILE", ""), *_files("clouds")])
+    _check_syntax([os.environ.get("OS_CLIENT_SECURE_FILE", ""), *_files("secure")])
     try:
         config = loader.OpenStackConfig(
             config_files=_files("clouds"),
@@ -61,10 +64,6 @@ def load_region(arguments: Arguments) -> CloudRegion:
             app_name="stackplan.compute",
         )
         return config.get_one(arguments.get("cloud") or _implied_cloud(config, arguments), **overrides)
-    except yaml.YAMLError as error:  # Its text quotes the file, passwords included.
-        mark = getattr(error, "problem_mark", None)
-        place = f"{mark.name}, line {mark.line + 1}," if mark else "A clouds.yaml or secure.yaml"
-        raise TaskError(f"{place} is not valid YAML.") from None
     except (sdk_errors.SDKException, auth_errors.ClientException, TypeError) as error:
         raise CloudError(
             f"The cloud's configuration cannot be used: {str(error).rstrip('.')}. "
@@ -76,6 +75,17 @@ def _files(stem: str) -> list[str]:
     """The SDK's own list starts with the directory that was current when it was imported."""
     directories = [str(Path.cwd()), *loader.CONFIG_SEARCH_PATH[1:]]
     return [str(Path(each, stem + suffix)) for each in directories for suffix in (".yaml", ".yml", ".json")]
+
+
+def _check_syntax(candidates: list[str]) -> None:
+    """The SDK would log the broken line, password and all, and go on to a file that may name another cloud."""
+    path = next((each for each in candidates if os.access(each, os.R_OK)), None)
+    try:
+        if path and not path.endswith(".json"):
+            yaml.safe_load(Path(path).read_bytes())
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise TaskError(f"{path}{f', line {mark.line + 1},' if mark else ''} is not valid YAML.") from None
 
 
 def _implied_cloud(config: loader.OpenStackConfig, arguments: Arguments) -> str | None:

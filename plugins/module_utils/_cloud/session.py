@@ -7,13 +7,14 @@ import threading
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable, TypeVar, cast
 
 from .._arguments.option import Arguments
 from .._errors import CloudError, LostReplyError, TaskError
 from . import sdk
 from .clock import Clock
-from .replies import describe_reply
+from .replies import describe_reply, request_id
 from .secrecy import Scrubber
 from .shared import SharedStore
 
@@ -42,6 +43,7 @@ class Session:
         self.scrub = scrub
         scrub.learn(self.region.config.get("auth") or {})
         self._http = self.region.get_session()
+        _check_files(self._http.verify, self._http.cert)
         self._timeout = float(self.region.config.get("api_timeout") or REQUEST_TIMEOUT)
         self._auth = cast(Any, self._http.auth)
         credentials = self._auth.get_cache_id()
@@ -92,7 +94,7 @@ class Session:
             message = f"Could not {doing}: {describe_reply(reply, self.scrub)}."
             if method == "GET" or reply.status_code == 429:
                 raise _TransientError(message, reply)
-            raise LostReplyError(message, reply.status_code)
+            raise LostReplyError(message, reply.status_code, request_id(reply))
 
         return self._persist(attempt, clock, doing)
 
@@ -178,6 +180,13 @@ class Session:
             self.scrub.learn({"token": token})
         if getattr(self._auth, "auth_ref", None) is not known:
             self.shared.put("login", self._auth.get_auth_state())
+
+
+def _check_files(authority: object, certificate: object) -> None:
+    certificate, key = certificate if isinstance(certificate, tuple) else (certificate, None)
+    for option, path in (("ca_cert", authority), ("client_cert", certificate), ("client_key", key)):
+        if isinstance(path, str) and not Path(path).exists():
+            raise TaskError(f"{option}: the file {path} does not exist.")
 
 
 def _connection_failure(error: Exception, doing: str, url: str) -> CloudError:
