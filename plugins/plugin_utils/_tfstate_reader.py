@@ -84,7 +84,9 @@ def _parsed(data: bytes) -> Any:
     except json.JSONDecodeError as error:
         is_path = error.pos == 0 and b"\n" not in data
         place = f"at line {error.lineno}, column {error.colno}"
-        advice = "If this is a file's name, pass lookup('file', NAME)." if is_path else f"It may be cut short. {PULL}"
+        advice = (
+            "If this is a file's name, pass lookup('file', NAME)." if is_path else f"It was edited or cut short. {PULL}"
+        )
     except (ValueError, RecursionError):
         place, advice = "in any encoding that JSON has", PULL
     raise StateError(f"The state is not valid JSON {place}. {advice}")  # Out here, so that no cause carries the text.

@@ -25,7 +25,7 @@ _NOT_COPIED = {
 
 
 def server_arguments(resource: Resource, has_more_nics: bool) -> Arguments:
-    """All but its name and id. With `has_more_nics`, other resources plug in NICs or give them groups."""
+    """All but its name and id. With `has_more_nics`, other resources plug NICs into it."""
     get = resource.attributes.get
     resource.notes += [note for name, note in _NOT_COPIED.items() if get(name)]
     image_id = get("image_id") if is_uuid(get("image_id") or "") else None  # A volume's server has a sentence there.
@@ -52,7 +52,8 @@ def server_arguments(resource: Resource, has_more_nics: bool) -> Arguments:
 
 
 def first_block(resource: Resource, name: str) -> Arguments:
-    return without_unset(next(iter(resource.attributes.get(name) or ()), None) or {})
+    blocks = resource.attributes.get(name) or [None]
+    return without_unset(blocks[0] or {})
 
 
 def current_metadata(resource: Resource, actual: Json | None = None) -> dict[str, str]:
@@ -86,10 +87,10 @@ def _power_state(resource: Resource) -> str | None:
 
 
 def _groups(resource: Resource, has_more_nics: bool) -> list[str]:
-    """The state has the groups of all NICs together, and a task would give all of them to each."""
+    """A task gives them to every NIC, but Nova gave them only to the ports that it made at boot."""
     groups = sorted(set(resource.attributes.get("security_groups") or ()))
     nics = resource.attributes.get("network") or []
-    if groups and (has_more_nics or not nics or (len(nics) > 1 and any(nic.get("port") for nic in nics))):
+    if groups and (has_more_nics or not nics or any(nic.get("port") for nic in nics)):
         resource.notes.append("security_groups was left out: the state does not say which NIC has which group.")
         return []
     return groups

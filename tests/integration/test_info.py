@@ -23,7 +23,7 @@ def ipv4(port):
 
 
 @pytest.mark.awx_default
-def test_a_plain_server_in_each_power_state_and_without_its_image(cloud, name, taken_over):
+def test_a_plain_server_in_each_power_state_and_without_its_image(cloud, faults, name, taken_over):
     image = cloud.create_image()
     server = cloud.create_server(
         name,
@@ -63,6 +63,8 @@ def test_a_plain_server_in_each_power_state_and_without_its_image(cloud, name, t
     cloud.act(server, "resume", until="ACTIVE")
     cloud.act(server, "os-stop", until="SHUTOFF")
     cloud.act(server, "lock")
+    assert taken_over(server)["arguments"] == expected | {"power_state": "shutoff"}
+    faults.max_microversion(nova="2.60")
     assert taken_over(server)["arguments"] == expected | {"power_state": "shutoff"}
     cloud.act(server, "unlock")
 
@@ -192,7 +194,7 @@ def test_what_others_added_to_a_managed_server_stays_unlisted(cloud, instance, n
     cloud.nova.delete(f"{path}/metadata/also")
     found = taken_over(server)
     assert (len(found["network"]), len(found["arguments"]["network"])) == (3, 2)
-    assert "metadata" not in found["arguments"]
+    assert not found["arguments"].keys() & {"metadata", "security_groups"}  # The new port lacks the task's group.
 
     instance(name=name, deletion_protection=True)
     assert taken_over(server)["arguments"]["deletion_protection"] is True

@@ -119,7 +119,7 @@ LEFT_OUT = {
     "a computed host": ({"hypervisor_hostname": "compute1"}, "hypervisor_hostname"),
     "computed NICs beside a mode": ({"network_mode": "auto"}, "network"),
     "a tag that someone removed": ({"all_tags": ["other"]}, "tags"),
-    "the groups of unlike NICs": ({"network": [{"uuid": A}, {"port": B}]}, "security_groups"),
+    "groups that a user's port never got": ({"network": [{"port": B}]}, "security_groups"),
 }
 
 
