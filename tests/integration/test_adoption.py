@@ -1,0 +1,134 @@
+"""Servers that were made by hand or by another tool."""
+
+import base64
+
+from tests.support.samples import BARE, TINY, groups_of, missing_from, record_of, tags_of
+
+UNREADABLE = {
+    "user_data": "#cloud-config\n",
+    "admin_pass": "never applied",
+    "personality": [{"file": "/etc/motd", "content": "hello"}],
+}
+
+
+def test_a_match_on_all_that_can_be_read_is_ok_and_a_mismatch_is_not(instance, name, cloud):
+    group = cloud.create_server_group()
+    server = cloud.create_server(
+        name,
+        networks=["private", "backend", "private"],
+        description="By hand",
+        key_name="key1",
+        availability_zone="az2",
+        config_drive=True,
+        security_groups=[{"name": "web"}],
+        metadata={"role": "web", "owner": "ops"},
+        tags=["blue", "legacy"],
+        scheduler_hints={"group": group["id"]},
+    )
+    web = instance.using(
+        name=name,
+        **TINY,
+        network=[{"name": "private"}, {"name": "backend"}, {"name": "private"}],
+        description="By hand",
+        key_pair="key1",
+        availability_zone="az2",
+        config_drive=True,
+        security_groups=["web"],
+        metadata={"role": "web"},
+        tags=["blue"],
+        scheduler_hints={"group": group["name"]},
+        power_state="active",
+    )
+
+    result = web.ok()
+    assert (result["instance"]["id"], result["unverified"], result.warnings) == (server["id"], [], [])
+    assert [nic["name"] for nic in result["instance"]["network"]] == ["private", "backend", "private"]
+    assert len(web.ok(network=[{"name": "backend"}])["instance"]["network"]) == 3
+    web.ok(metadata={}, tags=[])
+
+    elsewhere = {"group": cloud.create_server_group()["id"]}
+    edits = {"image_name": "debian", "flavor_name": "m1.small", "key_pair": "key2", "scheduler_hints": elsewhere}
+    assert {"image", "flavor", "key_pair", "scheduler_hints"} <= set(web.refused(**edits).fields)
+    assert sorted(cloud.server(server)["tags"]) == ["blue", "legacy"]
+
+
+def test_an_edit_claims_only_what_the_task_lists(instance, name, cloud):
+    server = cloud.create_server(name, security_groups=[{"name": "web"}], metadata={"owner": "ops"}, tags=["legacy"])
+    (port,) = cloud.ports(server)
+    web = instance.using(name=name)
+
+    result = web.converge(security_groups=["db"], metadata={"role": "db"}, tags=["new"])
+    assert (result["action"], result["instance"]["id"]) == ("update", server["id"])
+    assert groups_of(cloud, port) == ["db", "web"]
+    assert "web" in result.warnings[0].replace(name, "")
+
+    web.converge(security_groups=[], metadata={}, tags=[])
+    (after,) = cloud.servers(name)
+    assert (groups_of(cloud, port), after["metadata"], tags_of(after)) == (["web"], {"owner": "ops"}, ["legacy"])
+
+
+def test_what_cannot_be_read_becomes_an_assumed_baseline(instance, name, cloud):
+    server = cloud.create_server(name, networks="none", user_data=base64.b64encode(b"something else").decode())
+    web = instance.using(name=name, **BARE, **UNREADABLE)
+
+    result = web.converge(allow_replace=True)
+    assert (result["action"], result.fields) == ("update", ["record"])
+    assert result.writes == result.sent("nova PUT .*/tags")
+    assert result["unverified"] == result.preview["unverified"] == web.ok()["unverified"] == sorted(UNREADABLE)
+    assert cloud.actions(server) == ["create"]
+
+    assert web.refused(user_data="edited").fields == ["user_data"]
+
+    applied = web.converge(admin_pass="really applied")
+    assert [event["password"] for event in cloud.guest(server)[1:]] == ["really applied"]
+    assert applied["unverified"] == ["personality", "user_data"]
+
+
+def test_where_tags_cannot_be_written_the_baseline_is_a_warning(instance, name, cloud):
+    server = cloud.create_server(name, networks="none", tags=[f"t{number}" for number in range(50)])
+    web = instance.using(name=name, user_data="x")
+
+    def warns():
+        result = web.ok()
+        (warning,) = result.warnings
+        assert not missing_from(warning, name, "user_data")
+        assert result["unverified"] == ["user_data"]
+        return result["instance"]["status"]
+
+    assert warns() == "ACTIVE"
+    cloud.nova.delete(f"/servers/{server['id']}/tags")
+    cloud.act(server, "shelve", until="SHELVED_OFFLOADED")
+    assert warns() == "SHELVED_OFFLOADED"
+
+
+def test_a_volume_backed_server_is_not_disrupted(instance, name, cloud):
+    root = {"source_type": "image", "uuid": cloud.image("cirros")["id"], "volume_size": 2, "boot_index": 0}
+    data = {"source_type": "blank", "volume_size": 1, "boot_index": -1}
+    disks = [{**disk, "destination_type": "volume", "delete_on_termination": True} for disk in (root, data)]
+    server = cloud.create_server(name, image=None, networks="none", block_device_mapping_v2=disks)
+    volumes = sorted(each["volumeId"] for each in cloud.attachments(server))
+    described = [{**disks[0], "disk_bus": "virtio"}, disks[1]]
+    web = instance.using(name=name, flavor_name="m1.tiny", block_device=described, allow_replace=True)
+
+    result = web()
+    assert result.writes == result.sent("nova PUT .*/tags")
+    assert result["unverified"] == web.ok()["unverified"] == ["block_device"]
+    assert sorted(each["id"] for each in result["instance"]["volumes"]) == volumes
+
+    another_root = [{**described[0], "uuid": cloud.image("debian")["id"]}, disks[1]]
+    assert web.refused(block_device=another_root, allow_replace=False)["action"] == "replace"
+
+
+def test_a_server_whose_record_was_erased_is_adopted_again(instance, name, cloud):
+    image = cloud.create_image()
+    web = instance.using(name=name, **BARE | {"image_name": image["name"]}, user_data="x", allow_replace=True)
+    made = web(tags=["a"])["instance"]
+    cloud.nova.put(f"/servers/{made['id']}/tags", {"tags": ["a", "terraform"]})
+    cloud.glance.delete(f"/images/{image['id']}")
+    cloud.create_image(image["name"])
+
+    result = web.converge(tags=["a"])
+    assert (result.fields, result["unverified"]) == (["record"], ["image_name", "user_data"])
+    assert tags_of(cloud.server(made)) == ["a", "terraform"]
+    assert record_of(cloud.server(made))
+    assert cloud.actions(made) == ["create"]

@@ -1,0 +1,395 @@
+"""Every way to describe a new server, judged by what the cloud then holds."""
+
+import base64
+import gzip
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.support.samples import BARE, TINY, UNKNOWN, groups_of, missing_from, record_of, tags_of
+
+USER_DATA = "#cloud-config\r\nhostname: café ☃\r\n\r\n"
+SCRATCH = {"source_type": "blank", "destination_type": "local"}
+ABSENT_ID = "00000000-0000-4000-8000-000000000000"
+
+
+@pytest.fixture
+def web(instance, name):
+    return instance.using(name=name)
+
+
+def user_data_of(admin, server):
+    return base64.b64decode(admin.server(server)["OS-EXT-SRV-ATTR:user_data"])
+
+
+def disks_of(devcloud, server, *columns):
+    """No API shows a server's disk layout, so this reads Nova's own table."""
+    database = devcloud.directory / "state" / "nova.db"
+    query = f"SELECT {', '.join(columns)} FROM block_device_mapping WHERE instance_uuid = ? AND NOT deleted ORDER BY id"
+    with closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as connection:
+        return connection.execute(query, [server["id"]]).fetchall()
+
+
+def volumes_by_device(cloud, server):
+    attachments = sorted(cloud.attachments(server), key=lambda each: each["device"])
+    return [cloud.volume(each["volumeId"]) | each for each in attachments]
+
+
+def test_the_common_arguments_reach_the_cloud_and_come_back(web, name, cloud, admin):
+    result = web.converge(
+        **TINY,
+        description="The shop's front",
+        key_pair="key1",
+        admin_pass="open sesame",
+        user_data=USER_DATA,
+        config_drive=True,
+        availability_zone="az2",
+        security_groups=["web", cloud.security_group("db")["id"]],
+        network=[{"name": "private"}],
+        metadata={"role": "shop", "port": 8080, "public": True},
+        tags=["shop", "Blue é"],
+    )
+
+    (server,) = cloud.servers(name)
+    (port,) = cloud.ports(server)
+    v4, v6 = sorted((each["ip_address"] for each in port["fixed_ips"]), key=lambda address: ":" in address)
+    metadata = {"role": "shop", "port": "8080", "public": "true"}
+    assert server["status"] == "ACTIVE"
+    assert server["description"] == "The shop's front"
+    assert server["image"]["id"] == cloud.image("cirros")["id"]
+    assert server["flavor"]["original_name"] == "m1.tiny"
+    assert server["key_name"] == "key1"
+    assert server["config_drive"] == "True"
+    assert server["OS-EXT-AZ:availability_zone"] == "az2"
+    assert server["metadata"] == metadata
+    assert tags_of(server) == ["Blue é", "shop"]
+    assert groups_of(cloud, port) == ["db", "web"]
+    assert user_data_of(admin, server) == USER_DATA.encode()
+    assert [event["password"] for event in cloud.guest(server)] == ["open sesame"]
+    assert record_of(server)
+    assert result.writes == result.sent(r"nova POST \S*/servers 202"), "the record comes with the create request"
+
+    assert (result["action"], result["unverified"], result.warnings) == ("create", [], [])
+    assert result["instance"].pop("updated") >= server["created"]
+    assert result["instance"] == {
+        "id": server["id"],
+        "name": name,
+        "description": "The shop's front",
+        "status": "ACTIVE",
+        "power_state": "active",
+        "region": "RegionOne",
+        "project_id": cloud.project_id,
+        "availability_zone": "az2",
+        "flavor_id": "1",
+        "flavor_name": "m1.tiny",
+        "image_id": server["image"]["id"],
+        "image_name": "cirros",
+        "key_pair": "key1",
+        "security_groups": ["db", "web"],
+        "access_ip_v4": v4,
+        "access_ip_v6": v6,
+        "address": v4,
+        "metadata": metadata,
+        "all_metadata": metadata,
+        "tags": ["Blue é", "shop"],
+        "all_tags": ["Blue é", "shop"],
+        "deletion_protection": False,
+        "created": server["created"],
+        "network": [
+            {
+                "uuid": port["network_id"],
+                "name": "private",
+                "port": port["id"],
+                "mac": port["mac_address"],
+                "fixed_ip_v4": v4,
+                "fixed_ip_v6": v6,
+                "floating_ip": None,
+                "access_network": False,
+            }
+        ],
+        "volumes": [],
+    }
+
+    foreseen = result.preview["instance"]
+    unknown = {key for key, value in foreseen.items() if value == UNKNOWN}
+    assert unknown == {"id", "created", "updated", "access_ip_v4", "access_ip_v6", "address"}
+    for key in result["instance"].keys() - unknown - {"network"}:
+        assert foreseen[key] == result["instance"][key], key
+    assert not missing_from(result.preview.diff, name, "created", "m1.tiny", "cirros", "private", "key1", "az2")
+
+
+def test_pulumis_spellings_and_sloppy_typing_describe_the_same_server(web, cloud):
+    image = cloud.image("cirros")["id"]
+    network = cloud.create_network(cidrs=["198.18.64.0/24", "2001:db8:0:9::/64"])
+    files = [{"file": "/etc/motd", "content": "héllo\r\n"}, {"file": "/etc/big", "content": "x" * 10240}]
+    made = web.converge(
+        image_id=image.upper(),
+        image_name="an id wins over its name",
+        flavor_id=2,
+        flavor_name="so does this one",
+        networks=[{"uuid": network["id"].upper(), "port": "", "fixed_ip_v6": "2001:0DB8:0:9:0:0:0:0ABC"}],
+        personalities=files,
+        config_drive="yes",
+        power_state="ACTIVE",
+        security_groups="web",
+        tags=["a", "a"],
+        key_pair="",
+        availability_zone=None,
+    )["instance"]
+
+    server = cloud.server(made)
+    (port,) = cloud.ports(server)
+    assert (server["image"]["id"], server["flavor"]["original_name"]) == (image, "m1.small")
+    assert tags_of(server) == ["a"]
+    assert "2001:db8:0:9::abc" in [each["ip_address"] for each in port["fixed_ips"]]
+    assert made["access_ip_v6"] == "2001:db8:0:9::abc"
+    assert dict(cloud.guest(server)[0]["files"]) == {each["file"]: each["content"] for each in files}
+    clean = web.ok(
+        image_name="cirros",
+        flavor_name="m1.small",
+        network=[{"name": network["name"], "fixed_ip_v6": "2001:db8:0:9::abc"}],
+        personality=files,
+        config_drive=True,
+        security_groups=["web"],
+        tags=["a"],
+    )
+    assert clean["unverified"] == []
+
+
+def test_several_nics_with_a_port_a_fixed_ip_and_an_access_network(web, cloud):
+    port, address = cloud.create_port("private"), cloud.free_ip("backend")
+    network = [
+        {"name": "private"},
+        {"name": "backend", "fixed_ip_v4": address, "access_network": True},
+        {"port": port["name"], "name": "a port wins over its network"},
+    ]
+    made = web.converge(**TINY, network=network, security_groups=["web"])["instance"]
+
+    ports = {each["id"]: each for each in cloud.ports(made)}
+    assert sorted(nic["port"] for nic in made["network"]) == sorted(ports)
+    assert [nic["name"] for nic in made["network"]] == ["private", "backend", "private"]
+    assert [nic["access_network"] for nic in made["network"]] == [False, True, False]
+    assert (made["network"][2]["port"], made["network"][2]["mac"]) == (port["id"], port["mac_address"])
+    for nic in made["network"]:
+        addresses = {each["ip_address"] for each in ports[nic["port"]]["fixed_ips"]}
+        assert {nic["fixed_ip_v4"], nic["fixed_ip_v6"]} - {None} == addresses
+        assert "web" in groups_of(cloud, nic["port"])
+    assert made["access_ip_v4"] == made["address"] == address
+
+    assert web.ok(network=network[::-1])["instance"]["network"] == made["network"][::-1]
+
+
+def test_gzip_user_data_hints_and_a_stopped_start(web, cloud, admin):
+    group = cloud.create_server_group(policy="affinity")
+    hints = {
+        "group": group["name"],
+        "different_host": [ABSENT_ID],
+        "query": [">=", "$free_ram_mb", "1024"],
+        "target_cell": "cell1",
+        "different_cell": ["cell9"],
+        "build_near_host_ip": "192.0.2.0/24",
+        "additional_properties": {"rack": "r7"},
+    }
+    packed = gzip.compress(USER_DATA.encode(), mtime=1)
+    web = web.using(**BARE, scheduler_hints=hints, power_state="shutoff")
+    made = web.converge(user_data_base64=base64.encodebytes(packed).decode())["instance"]
+
+    server = cloud.nova.at("2.100").get(f"/servers/{made['id']}")["server"]
+    assert (server["status"], made["power_state"]) == ("SHUTOFF", "shutoff")
+    assert (cloud.ports(server), made["network"], made["address"]) == ([], [], None)
+    assert user_data_of(admin, server) == packed
+    assert server["server_groups"] == [group["id"]]
+    assert server["scheduler_hints"] == {
+        "group": [group["id"]],
+        "different_host": [ABSENT_ID],
+        "query": ['[">=", "$free_ram_mb", 1024]'],
+        "target_cell": ["cell1"],
+        "different_cell": ["cell9"],
+        "build_near_host_ip": ["192.0.2.0"],
+        "cidr": ["/24"],
+        "rack": ["r7"],
+    }
+    repacked = base64.b64encode(gzip.compress(USER_DATA.encode(), mtime=2)).decode()
+    web.ok(user_data_base64=repacked, scheduler_hints=[{**hints, "group": group["id"]}])
+
+
+def test_an_admin_names_a_host_in_the_zone(web, admin):
+    web = web.using(cloud="admin", **BARE)
+    made = web.converge(availability_zone_hints="az1:compute2")["instance"]
+    assert admin.server(made)["OS-EXT-SRV-ATTR:host"] == "compute2"
+    assert made["availability_zone"] == "az1"
+    web.ok(availability_zone="az1:compute2")
+    web.ok(availability_zone="az1")
+
+
+def test_multiattach_a_volume_type_and_a_hypervisor_share_one_request(web, admin, faults):
+    shared = admin.create_volume(volume_type="multiattach")
+    disks = [
+        {"source_type": "blank", "volume_size": 1, "volume_type": "ssd"},
+        {"source_type": "volume", "uuid": shared["id"], "multiattach": True},
+    ]
+    web = web.using(cloud="admin", **BARE, hypervisor_hostname="compute3", block_device=disks)
+
+    faults.max_microversion(nova="2.65")
+    message = web.refused()["msg"]
+    assert not missing_from(message, "hypervisor_hostname", "2.74", "volume_type", "2.67", "2.65"), message
+
+    faults.clear()
+    result = web.converge()
+    assert [request.microversion for request in result.sent(r"nova POST \S*/servers ")] == ["2.74"]
+    assert admin.server(result["instance"])["OS-EXT-SRV-ATTR:hypervisor_hostname"] == "compute3"
+    assert [each["volume_type"] for each in volumes_by_device(admin, result["instance"])] == ["ssd", "multiattach"]
+
+
+def test_a_root_volume_from_an_image_with_every_kind_of_data_volume(web, name, cloud):
+    existing = cloud.create_volume(size=2)
+    snapshot = cloud.create_snapshot(existing)
+    disks = [
+        {"source_type": "image", "volume_size": 5, "volume_type": "ssd", "delete_on_termination": True},
+        {"source_type": "blank", "volume_size": "3", "boot_index": 1, "tag": "scratch"},
+        {"source_type": "volume", "name": existing["name"], "delete_on_termination": True},
+        {"source_type": "snapshot", "uuid": snapshot["id"]},
+        {"source_type": "image", "name": "debian", "volume_size": 4},
+        {"source_type": "blank", "volume_size": 1, "volume_name": f"{name}-data"},
+    ]
+    made = web.converge(**BARE, block_device=disks)["instance"]
+
+    volumes = volumes_by_device(cloud, made)
+    root, blank, old, restored, imaged, named = volumes
+    assert cloud.server(made)["image"] == ""
+    assert [each["size"] for each in volumes] == [5, 3, 2, 2, 4, 1]
+    assert [each["delete_on_termination"] for each in volumes] == [True, False, True, False, False, False]
+    assert (root["device"], root["volume_type"]) == ("/dev/vda", "ssd")
+    assert root["volume_image_metadata"]["image_name"] == "cirros"
+    assert blank["tag"] == "scratch"
+    assert old["id"] == existing["id"]
+    assert restored["snapshot_id"] == snapshot["id"]
+    assert imaged["volume_image_metadata"]["image_name"] == "debian"
+    assert named["name"] == f"{name}-data"
+    assert {each["id"]: each["delete_on_termination"] for each in made["volumes"]} == {
+        each["id"]: each["delete_on_termination"] for each in volumes
+    }
+
+
+@pytest.mark.parametrize("source_type", ["volume", "snapshot"])
+def test_a_root_from_an_existing_volume_or_its_snapshot(web, cloud, source_type):
+    volume = cloud.create_volume(image="debian")
+    source = volume if source_type == "volume" else cloud.create_snapshot(volume)
+    disks = [{"source_type": source_type, "uuid": source["id"]}]
+    result = web.converge(flavor_name="m1.tiny", network_mode="none", block_device=disks)
+
+    (root,) = volumes_by_device(cloud, result["instance"])
+    assert root["id" if source_type == "volume" else "snapshot_id"] == source["id"]
+    assert (root["device"], root["delete_on_termination"]) == ("/dev/vda", False)
+    assert result["unverified"] == []
+
+
+def test_a_local_root_with_ephemeral_disks_and_swap_in_gigabytes(web, cloud, devcloud):
+    disks = [
+        {"source_type": "image", "destination_type": "local", "uuid": cloud.image("debian")["id"], "boot_index": 0},
+        {**SCRATCH, "volume_size": 1, "guest_format": "ext4", "disk_bus": "scsi", "device_type": "disk"},
+        {**SCRATCH, "volume_size": 4, "guest_format": "swap"},
+    ]
+    made = web.converge(flavor_name="m1.eph", network_mode="none", block_device=disks)["instance"]
+
+    assert (made["image_name"], made["volumes"]) == ("debian", [])
+    root, ephemeral, swap = disks_of(devcloud, made, "source_type", "guest_format", "volume_size", "disk_bus")
+    assert root[0] == "image"
+    assert ephemeral == ("blank", "ext4", 1, "scsi")
+    assert swap[:3] == ("blank", "swap", 4096)
+
+
+def test_a_top_level_image_with_two_ephemeral_disks(web, admin, devcloud):
+    flavor = admin.create_flavor(**{"OS-FLV-EXT-DATA:ephemeral": 3})
+    disks = [{**SCRATCH, "volume_size": 1}, {**SCRATCH, "volume_size": 2}]
+    made = web.converge(**BARE, flavor_id=flavor["id"], block_device=disks)["instance"]
+    assert disks_of(devcloud, made, "volume_size")[1:] == [(1,), (2,)]
+
+
+def test_swap_without_a_size_takes_the_flavors(web, devcloud):
+    made = web.converge(**BARE, flavor_id=4, block_device=[{**SCRATCH, "guest_format": "swap"}])["instance"]
+    assert ("swap", 4096) in disks_of(devcloud, made, "guest_format", "volume_size")
+
+
+def test_with_no_network_given_the_only_one_is_used(web, project):
+    web = web.using(cloud=project.name, **TINY)
+    assert "no network" in web.fails()["msg"]
+
+    first = project.create_network()
+    made = web.converge()["instance"]
+    assert [port["network_id"] for port in project.ports(made)] == [first["id"]]
+
+    second = project.create_network(cidrs=["198.18.65.0/24"])
+    web.ok()
+    message = web.refused(name="another")["msg"]
+    assert not missing_from(message, first["name"], second["name"]), message
+
+
+def test_network_mode_auto(web, other):
+    made = web.converge(cloud="other", **TINY, network_mode="auto")["instance"]
+    (port,) = other.ports(made)
+    assert [(nic["name"], nic["port"]) for nic in made["network"]] == [("other-private", port["id"])]
+
+
+def test_check_mode_on_an_empty_project_names_what_an_earlier_task_may_make(web, project):
+    web = web.using(
+        cloud=project.name,
+        **TINY,
+        key_pair="later",
+        security_groups=["later"],
+        network=[{"name": "later"}, {"port": UNKNOWN}],
+        scheduler_hints={"group": "later"},
+        block_device=[{"source_type": "volume", "uuid": UNKNOWN}, {"source_type": "volume", "name": "later"}],
+    )
+    arguments = ["block_device", "key_pair", "network", "scheduler_hints", "security_groups"]
+
+    preview = web.check()
+    assert (preview["changed"], preview["action"], preview["unverified"]) == (True, "create", arguments)
+    assert (preview["instance"]["id"], preview["instance"]["address"]) == (UNKNOWN, UNKNOWN)
+    assert preview["instance"]["project_id"] == project.project_id
+    assert preview.plan == web.check().plan
+
+    real = web.fails()
+    assert not missing_from(real["msg"], *arguments), real["msg"]
+    assert real.writes == []
+
+
+IMPOSSIBLE = {
+    "image": ({"image_name": "nonesuch"}, "image_name", "nonesuch"),
+    "image id": ({"image_id": ABSENT_ID}, "image_id", ABSENT_ID),
+    "flavor": ({"flavor_name": "nonesuch"}, "flavor_name", "nonesuch"),
+    "flavor id": ({"flavor_id": 99}, "flavor_id", "99"),
+    "zone": ({"availability_zone": "nowhere"}, "availability_zone", "nowhere"),
+    "all at once": ({"image_name": "x1", "flavor_name": "x2", "availability_zone": "x3"}, "x1", "x2", "x3"),
+    "neither image nor flavor": ({"image_name": None, "flavor_name": None}, "image_name", "flavor_name"),
+    "unknown id": ({"id": ABSENT_ID}, ABSENT_ID),
+    "swap in megabytes": (
+        {"flavor_name": "m1.eph", "block_device": [{**SCRATCH, "guest_format": "swap", "volume_size": 4096}]},
+        "swap",
+        "GB",
+    ),
+    "too much ephemeral": ({"flavor_name": "m1.eph", "block_device": [{**SCRATCH, "volume_size": 5}]}, "ephemeral"),
+    "no room for the record": ({"tags": [f"t{number}" for number in range(50)]}, "tags", "record"),
+}
+
+
+@pytest.mark.parametrize("title", IMPOSSIBLE)
+def test_what_cannot_boot_is_refused_in_check_mode_too(web, title):
+    arguments, *words = IMPOSSIBLE[title]
+    message = web.refused(**BARE | arguments)["msg"]
+    assert not missing_from(message, *words), message
+
+
+def test_wait_false_returns_during_the_build_and_the_next_run_waits(web, name, cloud):
+    web = web.using(**BARE, metadata={"devcloud_build_seconds": 4})
+    result = web(wait=False)
+
+    (server,) = cloud.servers(name)
+    assert server["status"] == result["instance"]["status"] == "BUILD"
+    assert result["instance"]["id"] == server["id"]
+    assert (result["changed"], result["unverified"]) == (True, ["state"])
+    assert UNKNOWN not in str(result["instance"]), "the apply has happened"
+
+    again = web.ok()["instance"]
+    assert (again["id"], again["status"]) == (server["id"], "ACTIVE")

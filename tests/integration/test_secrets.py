@@ -1,0 +1,268 @@
+"""Planted secrets turn up nowhere, the shared login is private, and TLS is verified."""
+
+import base64
+import hashlib
+import json
+import re
+import stat
+
+import pytest
+
+from tests.support.front import front, self_signed
+from tests.support.samples import BARE, missing_from
+
+MODULE = "stackplan.compute.os_instance_v2"
+PATHS = {"controller": {}, "module": {"environment": {"UNRELATED": "1"}}}
+NOVA_PORT_OFFSET = 5
+TOKEN = re.compile(r"(?<![\w+/])gAAAAAB[\w-]{20}")
+
+SECRETS = {
+    name: f"Planted{name.title()}Zq7"
+    for name in ("password", "wrong", "credential", "root", "newroot", "data", "newdata", "file")
+}
+SYSLOG_RECORDER = """
+import os, syslog
+
+def record(*arguments):
+    with open(os.environ["SYSLOG_FILE"], "a") as log:
+        print(arguments, file=log)
+
+syslog.syslog = record
+"""
+
+
+def leaks(text):
+    """Also in base64, at any alignment, and as a bare hash."""
+
+    def forms(secret):
+        yield secret
+        yield from (base64.b64encode(secret[start : start + 12].encode()).decode() for start in (3, 4, 5))
+        yield from (hashlib.new(name, secret.encode()).hexdigest()[:8] for name in ("md5", "sha1", "sha256"))
+
+    return [name for name, secret in SECRETS.items() if any(form in text for form in forms(secret))]
+
+
+def contents(directory):
+    return "\n".join(f"{path}\n{path.read_text(errors='replace')}" for path in directory.rglob("*") if path.is_file())
+
+
+@pytest.fixture
+def auth(devcloud):
+    return devcloud.clouds()["demo"]["auth"]
+
+
+@pytest.fixture
+def logins(auth, name, admin, cloud):
+    """The arguments for each way in which a user with planted secrets can log in."""
+    user = admin.keystone.post("/users", {"user": {"name": name, "password": SECRETS["password"]}})["user"]
+    (role,) = admin.keystone.get("/roles", name="member")["roles"]
+    admin.keystone.put(f"/projects/{cloud.project_id}/users/{user['id']}/roles/{role['id']}")
+    path = f"/users/{cloud.sdk.current_user_id}/application_credentials"
+    body = {"application_credential": {"name": name, "secret": SECRETS["credential"]}}
+    credential = cloud.keystone.post(path, body)["application_credential"]["id"]
+    url = {"auth_url": auth["auth_url"]}
+    yield {
+        "password": auth | {"username": name, "password": SECRETS["password"]},
+        "wrong": auth | {"username": name, "password": SECRETS["wrong"]},
+        "token": url | {"token": cloud.sdk.auth_token, "project_id": cloud.project_id},
+        "credential": url
+        | {"application_credential_id": credential, "application_credential_secret": SECRETS["credential"]},
+    }
+    cloud.keystone.delete(f"{path}/{credential}")
+    admin.keystone.delete(f"/users/{user['id']}")
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_no_secret_is_in_the_output_logs_tags_or_temporary_files(playbook, tmp_path, name, cloud, logins, path):
+    server = {
+        "name": name,
+        **BARE,
+        "auth": "{{ logins.password }}",
+        "admin_pass": "{{ secrets.root }}",
+        "user_data": "#cloud-config\npassword: {{ secrets.data }}\n",
+        "personality": [{"file": "/etc/key", "content": "{{ secrets.file }}"}],
+    }
+    encoded = {"user_data": None, "user_data_base64": "{{ secrets.newdata | b64encode }}"}
+    succeeding = {
+        "create": {},
+        "token": {"auth": "{{ logins.token }}", "auth_type": "token"},
+        "credential": {"auth": "{{ logins.credential }}", "auth_type": "v3applicationcredential"},
+        "rebuild": {"personality": [], **encoded, "allow_rebuild": True, "admin_pass": "{{ secrets.newroot }}"},
+    }
+    failing = {
+        "refusal": {},
+        "wrong password": {"auth": "{{ logins.wrong }}"},
+        "wrong auth type": {"auth_type": "v3applicationcredential"},
+        "bad arguments": {"personality": ["{{ secrets.file }}"], "password": "{{ secrets.password }}"},
+        "refused by the cloud": {"name": f"{name}-2", "availability_zone": "az1:compute1"},
+    }
+    places = {place: tmp_path / place for place in ("local", "remote", "async", "logs", "during", "tmp")}
+    for directory in places.values():
+        directory.mkdir()
+    tasks = [
+        {"name": title, MODULE: server | edit, "ignore_errors": title in failing, **PATHS[path]}
+        for title, edit in (succeeding | failing).items()
+    ]
+    tasks.append({"ansible.builtin.command": f"cp -a {places['local']} {places['remote']} {places['during']}"})
+    if path == "module":
+        tasks.append({"name": "async", MODULE: server | succeeding["rebuild"], "async": 60, "poll": 1})
+    (tmp_path / "secrets.json").write_text(json.dumps({"secrets": SECRETS, "logins": logins}))
+    (tmp_path / "sitecustomize.py").write_text(SYSLOG_RECORDER)
+    env = {
+        "OS_CLOUD": None,
+        "PYTHONPATH": tmp_path,
+        "SYSLOG_FILE": places["logs"] / "syslog",
+        "ANSIBLE_LOG_PATH": places["logs"] / "ansible",
+        "ANSIBLE_LOCAL_TEMP": places["local"],
+        "ANSIBLE_REMOTE_TMP": places["remote"],
+        "ANSIBLE_ASYNC_DIR": places["async"],
+        "TMPDIR": places["tmp"],
+    }
+    play = {"hosts": "localhost", "gather_facts": False, "vars_files": ["secrets.json"], "tasks": tasks}
+
+    run = playbook([play], env=env, diff=True, verbosity=4)
+
+    cloud.wait_until(lambda: not any(places["remote"].iterdir()), "Ansible to remove the async task's module")
+    (made,) = cloud.servers(name)
+    assert leaks(str(cloud.guest(made))) == ["root", "newroot", "file"], "they did arrive, and the search finds them"
+    assert [title for title, result in run.tasks if result["failed"]] == list(failing)
+    assert "Invoked with" in (places["logs"] / "syslog").read_text(), "the copying task's log call was caught"
+    haystacks = {"output": run.stdout, "results": json.dumps([run.results, run.stats]), "server": json.dumps(made)}
+    haystacks |= {place: contents(directory) for place, directory in places.items()}
+    assert {place: leaks(text) for place, text in haystacks.items() if leaks(text)} == {}
+    holding_a_token = [place for place, text in haystacks.items() if TOKEN.search(text)]
+    assert holding_a_token == (["during"] if path == "controller" else [])
+    for file in places["during"].rglob("*"):
+        if file.is_file() and TOKEN.search(file.read_text(errors="replace")):
+            assert [stat.S_IMODE(each.stat().st_mode) for each in (file, file.parent)] == [0o600, 0o700]
+
+
+def test_a_cloud_that_quotes_the_request_is_not_quoted_in_turn(instance, name, auth, devcloud, tmp_path, monkeypatch):
+    def quote_login(headers, body):
+        return f"Tactless: {body}"
+
+    with front(devcloud.base_port, complain=quote_login) as keystone:
+        login = auth | {"auth_url": f"{keystone.url}/v3", "password": SECRETS["password"] + "'\"\\é"}
+        message = instance.fails(name=name, cloud=None, auth=login, auth_type="v3password")["msg"]
+    assert not missing_from(message, "Tactless", "demo"), message
+    assert leaks(message) == []
+
+    def quote_server(headers, body):
+        values = [body["server"][key] for key in ("name", "adminPass", "user_data", "personality")]
+        return f"Tactless: {headers['X-Auth-Token']} {values}"
+
+    with front(devcloud.base_port + NOVA_PORT_OFFSET, complain=quote_server) as nova:
+        entry = devcloud.clouds()["demo"] | {"compute_endpoint_override": f"{nova.url}/v2.1"}
+        (tmp_path / "clouds.yaml").write_text(json.dumps({"clouds": {"demo": entry}}))
+        monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))
+        message = instance.fails(
+            name=name,
+            **BARE,
+            admin_pass=SECRETS["root"],
+            user_data_base64=base64.encodebytes(SECRETS["data"].encode() * 9).decode(),
+            personality=[{"file": "/etc/key", "content": SECRETS["file"]}],
+        )["msg"]
+    assert not missing_from(message, "Tactless", name, "/etc/key"), message
+    assert (leaks(message), TOKEN.search(message)) == ([], None)
+
+
+def test_a_broken_clouds_yaml_is_not_quoted(instance, name, tmp_path, monkeypatch):
+    path = tmp_path / "clouds.yaml"
+    monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(path))
+    for password in (f'"{SECRETS["password"]}', f"*{SECRETS['password']}", f"!{SECRETS['password']} x"):
+        path.write_text(f"clouds:\n  demo:\n    auth:\n      password: {password}\n")
+        message = instance.fails(name=name)["msg"]
+        assert str(path) in message
+        assert leaks(message) == []
+
+
+def test_the_shared_login_serves_only_the_same_credentials(instance, name, auth, cloud, other, project, tmp_path):
+    probe = instance.sharing(tmp_path).using(name=name, **BARE)
+    assert [len(probe.check().logins) for _ in range(2)] == [1, 0]
+
+    assert "401" in probe.fails(check_mode=True, auth={"password": "wrong"})["msg"]
+    for account in (other, project, cloud):
+        assert probe.check(cloud=account.name)["instance"]["project_id"] == account.project_id
+    assert auth["password"] not in contents(tmp_path).replace(str(tmp_path), "")
+
+
+@pytest.fixture
+def identity(tmp_path):
+    return self_signed(tmp_path, "cloud")
+
+
+@pytest.fixture
+def through(instance, name, devcloud, tmp_path, monkeypatch):
+    """A task whose clouds.yaml sends the login, or the requests to Nova, through a listener."""
+
+    def task(keystone=None, nova=None, **settings):
+        entry = devcloud.clouds()["demo"] | {"auth_type": "v3password", **settings}
+        if keystone:
+            entry["auth"]["auth_url"] = f"{keystone.url}/v3"
+        if nova:
+            entry["compute_endpoint_override"] = f"{nova.url}/v2.1"
+        (tmp_path / "clouds.yaml").write_text(json.dumps({"clouds": {"demo": entry}}))
+        monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))
+        return instance.using(name=name, state="absent")
+
+    return task
+
+
+@pytest.mark.filterwarnings("ignore:Unverified HTTPS")
+@pytest.mark.parametrize(("service", "offset"), [("keystone", 0), ("nova", NOVA_PORT_OFFSET)])
+def test_tls_is_verified_unless_told_otherwise(through, devcloud, identity, tmp_path, service, offset):
+    stranger = self_signed(tmp_path, "stranger")[0]
+    with front(devcloud.base_port + offset, identity=identity) as listener:
+
+        def task(**settings):
+            return through(**{service: listener}, **settings)
+
+        for message in (
+            task().fails()["msg"],
+            task().fails(ca_cert=stranger)["msg"],
+            task(verify=False).fails(validate_certs=True)["msg"],
+            task(insecure=True).fails(validate_certs=True)["msg"],
+            task(auth_type="password").fails()["msg"],
+        ):
+            assert not missing_from(message, listener.url, "certificate", "ca_cert"), message
+        assert listener.seen == []
+
+        task().ok(ca_cert=identity[0])
+        task().ok(ca_cert=identity[0], validate_certs=True)
+        task(cacert=identity[0]).ok()
+        task(cacert=stranger).ok(ca_cert=identity[0])
+        task().ok(validate_certs=False)
+        task(verify=False).ok()
+        task(cacert=stranger).ok(validate_certs=False)
+        assert listener.seen
+
+        message = task().fails(ca_cert=str(tmp_path / "nonesuch.pem"))["msg"]
+        assert "nonesuch.pem" in message
+        assert "Unexpected" not in message
+
+
+def test_a_client_certificate(through, devcloud, identity, tmp_path):
+    certificate, key = self_signed(tmp_path, "client")
+    with front(devcloud.base_port, identity=identity, client_ca=certificate) as keystone:
+        task = through(keystone).using(ca_cert=identity[0])
+        assert keystone.url in task.fails()["msg"]
+        assert keystone.seen == []
+        task.ok(client_cert=certificate, client_key=key)
+
+
+def test_the_ca_beside_the_playbook_and_in_the_environment_work_on_both_paths(playbook, through, devcloud, identity):
+    with front(devcloud.base_port, identity=identity) as keystone:
+        arguments = through(keystone).arguments
+        ways = {
+            "untrusted": (arguments, {}),  # First, since a task that finds a shared login needs no Keystone.
+            "option": (arguments | {"ca_cert": "cloud.crt"}, {}),
+            "variable": (arguments, {"REQUESTS_CA_BUNDLE": identity[0]}),
+            "unverified": (arguments | {"validate_certs": False}, {}),
+        }
+        tasks = [
+            {"name": way, MODULE: given, "environment": env | keywords.get("environment", {}), "ignore_errors": True}
+            for way, (given, env) in ways.items()
+            for keywords in PATHS.values()
+        ]
+        run = playbook(tasks)
+    assert [title for title, result in run.tasks if result["failed"]] == ["untrusted"] * 2, run.stdout
