@@ -6,7 +6,7 @@ WORKERS ?= 2
 IN := python3 tools/env.py
 DEVCLOUD := $(IN) run python tests/devcloud/devcloud
 
-.PHONY: help demo up down test lint format types sanity ansible-lint unit integration awx pytest run bench dist lock
+.PHONY: help demo up down test lint format types sanity ansible-lint unit molecule integration awx pytest run bench bench-roles dist lock
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -23,7 +23,7 @@ down: ## Stop devcloud, and any that an interrupted test run left beside it
 	@for worker in "$${DEVCLOUD_DIR:-$$HOME/.cache/devcloud}"/workers/*; do \
 		[ ! -d "$$worker" ] || python3 tests/devcloud/devcloud down --dir "$$worker"; done
 
-test: lint types sanity ansible-lint unit integration awx ## Everything that CI checks
+test: lint types sanity ansible-lint dist unit molecule integration awx ## Everything that CI checks
 
 lint: ## ruff, and no address in a lock file
 	$(IN) dev ruff check .
@@ -48,6 +48,10 @@ ansible-lint: ## ansible-lint on its production profile
 unit: ## The tests that need no cloud
 	$(IN) dev pytest tests/unit $(ARGS)
 
+molecule: up ## Each role's Molecule scenario on devcloud (ARGS='-s cluster' for one)
+	MOLECULE_GLOB='tests/molecule/*/molecule.yml' DEVCLOUD_CLOUDS_YAML="$${DEVCLOUD_DIR:-$$HOME/.cache/devcloud}/clouds.yaml" \
+		$(IN) dev molecule --base-config tests/molecule/shared/base.yml test $(or $(ARGS),--all)
+
 integration: up ## The tests on devcloud, with a cloud for each of WORKERS processes
 	$(IN) dev pytest tests/integration -n $(WORKERS) --dist worksteal $(ARGS)
 
@@ -63,8 +67,12 @@ run: ## Any command in an environment: make run ARGS='ansible-doc -l stackplan.c
 
 bench: up ## Time whole commands beside openstack.cloud and OpenTofu (ARGS=--help)
 	@$(IN) run python -m benchmarks $(ARGS)
+	@$(if $(ARGS),:,$(MAKE) -s bench-roles)
 
-dist: ## Build dist/*.tar.gz and check it with galaxy-importer
+bench-roles: up ## The end of make bench alone: each role beside its bare tasks (ARGS: roles)
+	@$(IN) run python -m benchmarks.roles $(ARGS)
+
+dist: ## Build dist/*.tar.gz and check it with galaxy-importer and ansible-builder
 	$(IN) galaxy python -m tools.dist
 
 lock: ## Pin tools/requirements/*.in (ARGS=--upgrade for newer releases)

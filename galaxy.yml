@@ -5,6 +5,8 @@ readme: README.md
 authors:
   - The stackplan.compute maintainers
 description: OpenStack servers and volumes with a real plan, no state file and no surprise rebuilds
+# Galaxy's checks require an address. This one is reserved for examples: replace it before publishing.
+repository: https://git.example.org/stackplan/compute
 license:
   - GPL-3.0-or-later
 tags:

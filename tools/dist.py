@@ -1,4 +1,4 @@
-"""Build the collection's tarball, and check it as Galaxy would: python -m tools.dist"""
+"""Build the collection's tarball, and check it as Galaxy and ansible-builder would: python -m tools.dist"""
 
 from __future__ import annotations
 
@@ -39,10 +39,21 @@ def check_import(tarball: Path) -> None:
             sys.exit("galaxy-importer rejected the package.")
 
 
+def check_requirements(tarball: Path) -> None:
+    """An execution environment that is built with the collection must get the SDK."""
+    with tempfile.TemporaryDirectory() as scratch:
+        subprocess.run(["ansible-galaxy", "collection", "install", "--force", "-p", scratch, tarball], check=True)
+        found = Path(scratch, "found.txt")
+        subprocess.run(["ansible-builder", "introspect", "--write-pip", found, scratch], check=True)
+        if not found.exists() or not found.read_text().startswith("openstacksdk"):
+            sys.exit("ansible-builder does not find openstacksdk through meta/execution-environment.yml.")
+
+
 def main() -> None:
     shutil.rmtree(ROOT / "dist", ignore_errors=True)
     tarball = build(ROOT / "dist")
     check_import(tarball)
+    check_requirements(tarball)
     print(f"Built and checked {tarball.relative_to(ROOT)}")
 
 

@@ -19,9 +19,7 @@
     msg: >-
       The volume {{ shared_volume_name }} has the type {{ _shared_volume_made.volume.volume_type }}, which is not
       multiattach, so it was attached to no server. Name a multiattach type in shared_volume_type.
-  when:
-    - _shared_volume_made.volume.multiattach | default(none) is false
-    - _shared_volume_made.volume.id != '(known after apply)'
+  when: _shared_volume_made.volume.multiattach | default(none) is false
 
 - name: Attachment
   stackplan.compute.os_volume_attach_v2:

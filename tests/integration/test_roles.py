@@ -1,0 +1,291 @@
+"""The roles, beyond the plain life cycle that their Molecule scenarios cover."""
+
+import base64
+import json
+import socketserver
+import threading
+
+import pytest
+
+from tests.support.cloud import ident
+
+TINY = {"image_name": "cirros", "flavor_name": "m1.tiny"}
+PRIVATE = {**TINY, "network": [{"name": "private"}]}
+TEMPLATE = "{{ 6 * 7 }}"
+LITERAL = "{% raw %}" + TEMPLATE + "{% endraw %}"  # How a user writes TEMPLATE as text.
+
+
+def variables(role, given):
+    return {f"{role}_{name}": value for name, value in given.items()}
+
+
+def use(role, how="include_role", /, **given):
+    return {f"ansible.builtin.{how}": {"name": f"stackplan.compute.{role}"}, "vars": variables(role, given)}
+
+
+def show(title, expression):
+    return {"name": title, "ansible.builtin.debug": {"msg": "{{ " + expression + " }}"}}
+
+
+def refusal(title, task):
+    """If the task succeeds, the run has no result with this title."""
+    return {"block": [task], "rescue": [show(title, "ansible_failed_result.msg")]}
+
+
+def play(tasks, **keywords):
+    return {"hosts": "localhost", "gather_facts": False, "tasks": tasks, **keywords}
+
+
+def with_defaults(tasks, **arguments):
+    return [play(tasks, module_defaults={"group/stackplan.compute.resources": arguments})]
+
+
+def holders(cloud, volume):
+    return {each["server_id"]: each["device"] for each in cloud.volume(volume)["attachments"]}
+
+
+class Greeter(socketserver.BaseRequestHandler):
+    def handle(self):
+        self.server.visits += 1
+        self.request.sendall(self.server.greeting)
+
+
+@pytest.fixture
+def listener():
+    with socketserver.TCPServer(("127.0.0.1", 0), Greeter) as server:
+        server.visits, server.greeting = 0, b"SSH-2.0-test\r\n"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_boot_role_keeps_secrets_text_and_variables_to_itself(playbook, cloud, admin, name):
+    full = {
+        **TINY,
+        "name": f"{name}-a",
+        "key_pair": "key1",
+        "security_groups": "web, db",
+        "networks": [cloud.network("backend")["id"], {"name": "private", "access_network": True}],
+        "floating_ip_pool": "public",
+        "user_data": f"#!/bin/sh\necho secret-script {LITERAL}\n",
+        "admin_pass": "secret-password",
+        "metadata": {"text": LITERAL, "json": '{"a": true}'},
+        "data_volumes": [{"name": f"{name}-{LITERAL}", "size": "1"}],
+        "options": {"description": LITERAL, "personality": [{"file": "/etc/key", "content": "secret-file"}]},
+    }
+    plain = {**TINY, "networks": "private", "metadata": "{{ nothing | default(omit) }}"}
+    tasks = [
+        show("first", "boot_from_image_result"),
+        use("boot_from_image", "import_role", name=f"{name}-b", **plain, options={"tags": ["second"]}),
+        use("boot_from_image", name=f"{name}-c", **plain),
+        show("last", "boot_from_image_result"),
+        show("facts", "hostvars.localhost"),
+    ]
+    roles = [{"role": "stackplan.compute.boot_from_image", "vars": variables("boot_from_image", full)}]
+    run = playbook([play(tasks, roles=roles)], diff=True, verbosity=4)
+
+    assert "secret-" not in run.stdout + json.dumps(run.results)
+    assert "WARNING" not in run.stdout
+    (first,), (second,), (third,) = (cloud.servers(f"{name}-{letter}") for letter in "abc")
+    user_data = base64.b64decode(admin.server(first)["OS-EXT-SRV-ATTR:user_data"]).decode()
+    assert user_data == f"#!/bin/sh\necho secret-script {TEMPLATE}\n"
+    assert cloud.guest(first)[0]["password"] == "secret-password"
+    assert (first["description"], first["metadata"]) == (TEMPLATE, {"text": TEMPLATE, "json": '{"a": true}'})
+    assert (first["key_name"], {group["name"] for group in first["security_groups"]}) == ("key1", {"web", "db"})
+    assert list(holders(cloud, *cloud.volumes(f"{name}-{TEMPLATE}"))) == [first["id"]]
+    (port,) = cloud.ports(first, network_id=cloud.network("private")["id"])
+    (floating_ip,) = cloud.floating_ips(port_id=port["id"])
+    assert run["first"]["msg"]["instance"]["address"] == floating_ip["floating_ip_address"]
+    assert run["first"]["msg"]["instance"]["description"] == TEMPLATE
+
+    for server in second, third:
+        assert (server["key_name"], server["description"], server["metadata"]) == (None, None, {})
+        assert not admin.server(server)["OS-EXT-SRV-ATTR:user_data"]
+        assert cloud.attachments(server) == []
+    assert "second" in second["tags"]
+    assert "second" not in third["tags"]
+    assert run["last"]["msg"]["instance"]["id"] == third["id"]
+
+
+def test_absent_keeps_data_volumes_unless_told_and_stays_in_its_cloud(playbook, cloud, other, name):
+    server = other.create_server(name, networks=["other-private"])
+    volume, members, namesake = other.create_volume(name), other.create_volume(f"{name}-01"), cloud.create_volume(name)
+    other.attach(server, volume)
+    gone = {"name": name, "state": "absent", "options": {"cloud": "other"}}
+
+    def remove(delete):
+        return [
+            use("boot_from_image", **gone, data_volumes=[{"name": name, "size": 1}], **delete),
+            show("result", "boot_from_image_result"),
+            use("cluster", **gone, count=1, data_volumes=[{"name": "{name}", "size": 1}], **delete),
+        ]
+
+    playbook(remove({}) + remove({"delete_data_volumes": "false"}))
+    assert other.servers(name) == []
+    assert other.volume(volume)["status"] == other.volume(members)["status"] == "available"
+
+    assert playbook(remove({"delete_data_volumes": "true"}))["result"]["msg"]["changed"] is True
+    assert other.volume(volume) is other.volume(members) is None
+    assert cloud.volume(namesake)
+
+
+def test_bad_variables_are_named_before_any_write(playbook, name):
+    server = {**TINY, "name": name, "admin_pass": "secret-password"}
+    networked = {**server, "networks": ["private"]}
+    cases = {
+        "needs a network in boot_from_image_networks": use("boot_from_image", **server, floating_ip_pool="public"),
+        "options cannot hold state": use("boot_from_image", **networked, options={"state": "absent"}),
+        "options cannot hold network": use("boot_from_image", **networked, options={"network": []}),
+        "options must be a dictionary": use("boot_from_image", **networked, options="user_data=secret-script"),
+        "did you mean config_drive": use("boot_from_image", **networked, options={"config_drve": True}),
+        "missing required arguments: size": use("boot_from_image", **networked, data_volumes=[{"name": name}]),
+        "Give only one of": use("boot_from_volume", **networked, volume="root"),
+        "which is not a file": use("cluster", name=name, count=1, defaults=PRIVATE, health_check="missing.yml"),
+        "defaults must be a dictionary": use("cluster", name=name, count=1, defaults="admin_pass=secret-password"),
+    }
+    run = playbook([refusal(cause, task) for cause, task in cases.items()])
+    for cause in cases:
+        assert cause in run[cause]["msg"]
+    assert "secret-" not in json.dumps(run.results)
+    assert run.writes == []
+
+
+def test_a_root_volume_comes_from_a_snapshot_or_exists(playbook, cloud, name):
+    root = cloud.create_volume(image="cirros")
+    snapshot = cloud.create_snapshot(root)
+    server = {"flavor_name": "m1.tiny", "networks": ["private"]}
+    playbook(
+        [
+            use("boot_from_volume", name=f"{name}-a", snapshot=snapshot["name"], size=2, **server),
+            use("boot_from_volume", name=f"{name}-b", volume=root["id"], **server),
+        ]
+    )
+    (first,), (second,) = cloud.servers(f"{name}-a"), cloud.servers(f"{name}-b")
+    (attachment,) = cloud.attachments(first)
+    copy = cloud.volume(attachment["volumeId"])
+    assert (copy["snapshot_id"], copy["size"], attachment["delete_on_termination"]) == (snapshot["id"], 2, False)
+    assert holders(cloud, root) == {second["id"]: "/dev/vda"}
+
+
+def test_servers_join_the_inventory_and_ssh_is_awaited(playbook, cloud, listener, name):
+    names = [cloud.create_server(f"{name}-{letter}")["name"] for letter in "ab"]
+    port = listener.server_address[1]
+    ssh = {"wait_for_ssh": True, "ssh_host": "127.0.0.1", "ssh_port": str(port)}
+    joining = {"add_to_inventory": True, "inventory_groups": ["web", "eu"], "ssh_user": "debian"}
+    hosts = "dict(groups.web | zip(groups.web | map('extract', hostvars)))"
+
+    # Each host of the play has a server of its own.
+    each = use("boot_from_image", name=name + "-{{ inventory_hostname }}", **ssh, **joining)
+    local = {"ansible_connection": "local", "ansible_python_interpreter": "{{ ansible_playbook_python }}"}
+    run = playbook([play([each], hosts="a,b", vars=local), play([show("hosts", hosts)])], args=["-i", "a,b"])
+    assert sorted(run["hosts"]["msg"]) == names
+    for server, host in run["hosts"]["msg"].items():
+        assert (host["ansible_host"], host["ansible_port"], host["ansible_user"]) == ("127.0.0.1", port, "debian")
+        assert host["group_names"] == ["eu", "web"]
+        assert host["stackplan_instance"]["id"] == cloud.servers(server)[0]["id"]
+    assert listener.visits == 2
+    assert run.changed == []
+
+    members = [{"name": names[0]}, {"name": f"{name}-new", **PRIVATE}]
+    tasks = [
+        use("boot_from_image", name=names[1]),
+        use("cluster", name=name, instances=members, **joining),
+        use("boot_from_image", name=names[1], **ssh),
+        show("hosts", hosts),
+        show("all", "groups.all"),
+    ]
+    preview = playbook(tasks, check=True)
+    assert preview["all"]["msg"] == names[:1]
+    (nic,) = cloud.ports(*cloud.servers(names[0]))
+    assert preview["hosts"]["msg"][names[0]]["ansible_host"] in [ip["ip_address"] for ip in nic["fixed_ips"]]
+    assert listener.visits == 2
+
+    listener.greeting = b"HTTP/1.1 400 Bad Request\r\n"
+    assert "Timeout" in playbook.fails([use("boot_from_image", name=names[0], **ssh, ssh_timeout=1)]).stdout
+
+
+def test_volumes_attach_in_order_and_stay_when_absent(playbook, cloud, name):
+    server, rival = cloud.create_server(name), cloud.create_server()
+    taken = cloud.create_volume()
+    cloud.attach(rival, taken)
+    first, second, shared = f"{name}-{TEMPLATE}", f"{name}-2", f"{name}-shared"
+    listed = [{"name": f"{name}-{LITERAL}", "size": 1}, {"name": second, "size": 1}]
+    both = f"{name}, {rival['id']}"
+    run = playbook(
+        [
+            refusal("taken", use("data_volumes", server=name, volumes=[{"name": taken["name"]}, *listed[::-1]])),
+            refusal("single", use("shared_volume", name=second, servers=both)),
+            use("data_volumes", server=name, volumes=listed),
+            use("shared_volume", name=shared, size=1, type="multiattach", servers=both),
+            show("data", "data_volumes_result"),
+            show("shared", "shared_volume_result"),
+        ]
+    )
+    volumes = {each: ident(*cloud.volumes(each)) for each in (first, second, shared)}
+    assert run["taken"]
+    assert "not multiattach" in run["single"]["msg"]
+    assert run["data"]["msg"]["devices"] == {first: "/dev/vdb", second: "/dev/vdc"}
+    assert [volume["id"] for volume in run["data"]["msg"]["volumes"]] == [volumes[first], volumes[second]]
+    assert holders(cloud, volumes[first]) == {server["id"]: "/dev/vdb"}
+    assert run["shared"]["msg"]["devices"] == {name: "/dev/vdd", rival["id"]: "/dev/vdc"}
+    assert holders(cloud, volumes[shared]) == {server["id"]: "/dev/vdd", rival["id"]: "/dev/vdc"}
+
+    playbook(
+        [
+            use("data_volumes", server=name, volumes=listed, state="absent"),
+            use("shared_volume", name=shared, servers=both, state="absent"),
+        ]
+    )
+    assert [cloud.volume(volume)["status"] for volume in volumes.values()] == ["available"] * 3
+
+
+def test_cluster_checks_health_between_servers(playbook, fleet, cloud, name, tmp_path):
+    fleet(name=name, count=3, defaults=PRIVATE)
+    one, two, three = (f"{name}-0{number}" for number in (1, 2, 3))
+    check = [
+        show("checked", "[cluster_member.name, cluster_member.flavor_name]"),
+        {"ansible.builtin.assert": {"that": "cluster_member.name != broken"}},
+    ]
+    (tmp_path / "main.yml").write_text(json.dumps(check))  # The role has a file of this name too.
+    bigger = {**PRIVATE, "flavor_name": "m1.small", "metadata": {"text": LITERAL}}
+    wanted = {"name": name, "count": 2, "defaults": bigger, "max_prune": 1, "health_check": "main.yml"}
+    permitted = use("cluster", **wanted, allow_stopping_for_update=True)
+    source = with_defaults([permitted, show("result", "cluster_result")], expect_plan="{{ plan }}")
+
+    def checked(run):
+        return [result["msg"] for title, result in run.tasks if title == "checked"]
+
+    def flavors():
+        return [server["flavor"]["original_name"] for each in (one, two, three) for server in cloud.servers(each)]
+
+    # The last step would be refused, so not even the first is taken.
+    unwilling = use("cluster", **{**wanted, "max_prune": 0}, allow_stopping_for_update=True)
+    refused = playbook(
+        with_defaults([refusal("prune", unwilling), refusal("plan", permitted)], expect_plan=[]),
+        extra_vars={"broken": ""},
+    )
+    assert "max_prune" in refused["prune"]["msg"]
+    assert "expect_plan" in refused["plan"]["msg"]
+    assert refused.writes == []
+
+    preview = playbook(source, check=True, extra_vars={"plan": []})
+    assert checked(preview) == preview.writes == []
+    plan = preview.stats["stackplan_plan"]
+
+    for _attempt in range(2):  # The second run finds the first server up to date, and still may not pass it.
+        assert checked(playbook.fails(source, extra_vars={"plan": plan, "broken": one})) == [[one, "m1.small"]]
+        assert flavors() == ["m1.small", "m1.tiny", "m1.tiny"]
+
+    summary = {"ANSIBLE_CALLBACKS_ENABLED": "stackplan.compute.summary"}
+    run = playbook(source, extra_vars={"plan": plan, "broken": ""}, env=summary)
+    assert checked(run) == [[one, "m1.small"], [two, "m1.small"]]
+    assert flavors() == ["m1.small", "m1.small"]
+    assert cloud.servers(two)[0]["metadata"] == {"text": TEMPLATE}
+    assert run.sent(r"nova (DELETE|POST) \S*/servers/")[-1].method == "DELETE"
+    result = run["result"]["msg"]
+    assert (result["changed"], result["pending"]) == (True, [])
+    assert [member["action"] for member in result["members"]] == ["noop", "resize", "delete"]
+    assert result["members"][1]["instance"]["updated"] == cloud.servers(two)[0]["updated"]
+    totals = run.stdout.partition("OPENSTACK CHANGES")[2]
+    assert "1 resized, 1 deleted" in totals
+    assert not {"planned", "pending"} & set(totals.lower().replace(":", " ").split())
