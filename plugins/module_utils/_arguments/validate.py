@@ -149,7 +149,8 @@ def _dictionary(option: Option, value: Any) -> Arguments:
             raise TypeError  # Read as key=value, its text would be quoted as an unknown option, and may be secret.
         return dict(check_type_dict(value))
     except (TypeError, ValueError):
-        raise ValueError(f"must be a dictionary, not {type(value).__name__}") from None
+        example = ", such as {name: ...}" if "name" in (option.options or ()) else ""
+        raise ValueError(f"must be a dictionary{example}, not {type(value).__name__}") from None
 
 
 _CONVERTERS: dict[str, Callable[[Option, Any], Any]] = {

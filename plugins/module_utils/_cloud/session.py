@@ -43,6 +43,10 @@ class Session:
         self.scrub = scrub
         scrub.learn(self.region.config.get("auth") or {})
         self._http = self.region.get_session()
+        if not self.region.config["auth"].get("auth_url", "https://").lower().startswith(("http://", "https://")):
+            raise TaskError(
+                f"Could not log in: auth_url ({self.region.config['auth']['auth_url']}) must start with https://."
+            )
         _check_files(self._http.verify, self._http.cert)
         self._timeout = float(self.region.config.get("api_timeout") or REQUEST_TIMEOUT)
         self._auth = cast(Any, self._http.auth)
@@ -76,7 +80,7 @@ class Session:
                 interface=self.region.get_interface(service_type),
                 region_name=self.region.get_region_name(service_type),
             )
-        except sdk.auth_errors.CatalogException:
+        except (sdk.auth_errors.CatalogException, ValueError):  # The latter: a service without endpoints.
             return None
 
     def request(

@@ -75,7 +75,7 @@ def plan_fleet(
     pruned = [member for member in members if not member.wanted.present and member.plan.action == "delete"]
     if fleet.present and len(pruned) > fleet.max_prune and any(member.is_due for member in pruned):
         problems.append(
-            f"{len(pruned)} of its servers are no longer listed and would be deleted "
+            f"it would delete {len(pruned)} of its servers that it no longer lists "
             f"({some([member.name for member in pruned])}), and max_prune is {fleet.max_prune}. "
             f"Set max_prune: {len(pruned)} to permit that"
         )
