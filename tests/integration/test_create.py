@@ -122,7 +122,7 @@ def test_the_common_arguments_reach_the_cloud_and_come_back(web, name, cloud, ad
 def test_pulumis_spellings_and_sloppy_typing_describe_the_same_server(web, cloud):
     image = cloud.image("cirros")["id"]
     network = cloud.create_network(cidrs=["198.18.64.0/24", "2001:db8:0:9::/64"])
-    files = [{"file": "/etc/motd", "content": "héllo\r\n"}, {"file": "/etc/big", "content": "x" * 10240}]
+    files = [{"file": "/etc/motd", "content": "héllo\r\n"}, {"file": "/etc/big", "content": "x" * 7680}]
     made = web.converge(
         image_id=image.upper(),
         image_name="an id wins over its name",
@@ -146,15 +146,17 @@ def test_pulumis_spellings_and_sloppy_typing_describe_the_same_server(web, cloud
     assert made["access_ip_v6"] == "2001:db8:0:9::abc"
     assert dict(cloud.guest(server)[0]["files"]) == {each["file"]: each["content"] for each in files}
     clean = web.ok(
-        image_name="cirros",
-        flavor_name="m1.small",
-        network=[{"name": network["name"], "fixed_ip_v6": "2001:db8:0:9::abc"}],
+        image_id=image,
+        flavor_id="2",
+        network=[{"uuid": network["id"], "fixed_ip_v6": "2001:db8:0:9::abc"}],
         personality=files,
         config_drive=True,
         security_groups=["web"],
         tags=["a"],
     )
     assert clean["unverified"] == []
+    by_name = web.check(image_name="cirros", flavor_name="m1.small", network=[{"name": network["name"]}])
+    assert by_name.fields == ["record"], "names in place of ids are only noted, so that a later rename is no change"
 
 
 def test_several_nics_with_a_port_a_fixed_ip_and_an_access_network(web, cloud):

@@ -116,7 +116,7 @@ KEPT = {
     "longest tag": {"tags": ["t" * 60]},
     "longest metadata": {"metadata": {"k" * 255: "v" * 255}},
     "longest user data": {"user_data": SHORT_OF_USER_DATA_LIMIT + "#"},
-    "longest file": {"personality": [{"file": "/" + "p" * 254, "content": "c" * 10240}]},
+    "longest file": {"personality": [{"file": "/" + "p" * 254, "content": "c" * 7680}]},
 }
 
 WRONG = {
@@ -192,7 +192,7 @@ WRONG = {
     "long metadata value": ({"metadata": {"k": "v" * 256}}, "metadata", "255"),
     "long user data, in bytes": ({"user_data": SHORT_OF_USER_DATA_LIMIT + "é"}, "user_data", "49149"),
     "long encoded user data": ({"user_data_base64": encoded(bytes(49150))}, "user_data_base64", "49149"),
-    "long file": ({"personality": [{**FILE, "content": "c" * 10241}]}, "personality[0].content", "10240"),
+    "long file": ({"personality": [{**FILE, "content": "c" * 7681}]}, "personality[0].content", "7680"),
     "long path": ({"personality": [{**FILE, "file": "/" + "p" * 255}]}, "personality[0].file", "255"),
 }
 
