@@ -97,7 +97,7 @@ options:
         type: str
         required: true
       content:
-        description: The file's text, of at most 10,240 bytes. It never appears in a result or diff.
+        description: The file's text, of at most 7,680 bytes. It never appears in a result or diff.
         type: str
         required: true
   key_pair:
