@@ -152,6 +152,7 @@ def attach(job: Job, step: steps.Attach) -> None:
             return None
         attachment = _attachment(job, volume_id)
         if attachment is None:
+            job.await_idle("to take the volume", limit=1)  # It says so if the server itself is gone.
             raise CloudError(
                 f"Could not {doing}: the attachment vanished. {cause(job.cloud, server_id, written.request_id)}."
             )

@@ -11,6 +11,7 @@ from .option import Arguments
 from .validate import scalar_text
 
 MAX_USER_DATA = 49149  # Nova takes 65,535 characters of base64.
+MAX_FILE_CONTENT = 7680  # And 10,240 of a personality file.
 GZIP_MAGIC = b"\x1f\x8b"
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -167,7 +168,7 @@ def user_data_base64(text: str) -> str:
 
 
 def file_content(text: str) -> str:
-    _within(to_bytes(text), 10240)
+    _within(to_bytes(text), MAX_FILE_CONTENT)
     return text
 
 
