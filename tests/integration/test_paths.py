@@ -29,7 +29,7 @@ description: demo on 127.0.0.1, by default
 rebuild_trigger: 2024-05-01
 metadata: {day: 2024-05-01, 7: seven, ratio: 1.10, public: yes, braces: !unsafe "{{ raw }}", owner: "{{ owner }}"}
 tags: demo
-admin_pass: open sesame
+admin_pass: demo
 personality: [{file: /etc/motd, content: "{{ vaulted }}"}]
 user_data: %s
 """
