@@ -18,7 +18,6 @@ class Option:
     choices: tuple[str, ...] = ()
     default: Any = None
     required: bool = False
-    secret: bool = False
     verbatim: bool = False  # Free text: not stripped, and "" is a value.
     convert: Callable[[Any], Any] | None = None  # Checks a value or element; raises ValueError.
     when_blank: Any = None  # What null and "" mean, where that is not "omitted".
@@ -41,7 +40,7 @@ def _entry(option: Option) -> dict[str, Any]:
         "choices": list(option.choices) or None,
         "default": option.default,
         "required": option.required or None,
-        "no_log": option.secret,
+        "no_log": False,  # No argument is ever logged or echoed: see _tasks/module.py.
         "options": argument_spec(option.options) if option.options and not option.opaque else None,
     }
     return {key: value for key, value in entry.items() if value is not None}

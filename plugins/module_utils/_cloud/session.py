@@ -31,8 +31,9 @@ _TRANSIENT = (408, 429, 500, 502, 503, 504)
 
 
 class _TransientError(CloudError):
-    def __init__(self, message: str, reply: Response | None = None) -> None:
+    def __init__(self, message: str, reply: Response | None = None, was_connected: bool = True) -> None:
         super().__init__(message, None if reply is None else reply.status_code)
+        self.was_connected = was_connected
         asked = "" if reply is None else reply.headers.get("Retry-After", "")
         self.retry_after = float(asked) if asked.isdigit() else None
 
@@ -55,7 +56,7 @@ class Session:
         self.shared = SharedStore(shared_dir, identity)
         self._login_lock = threading.Lock()
         self._token: str | None = None
-        self._has_had_reply = False
+        self._has_been_reached = False
         self._clock_offset = 0.0
 
     def cloud_time(self) -> float:
@@ -108,8 +109,8 @@ class Session:
             try:
                 return attempt()
             except _TransientError as error:
-                self._has_had_reply |= error.status is not None
-                patience = PATIENCE if self._has_had_reply else FIRST_CONTACT_PATIENCE
+                self._has_been_reached |= error.was_connected
+                patience = PATIENCE if self._has_been_reached else FIRST_CONTACT_PATIENCE
                 delay = max(error.retry_after or 0, pause)
                 is_worth_it = error.retry_after is not None or time.monotonic() - started + delay < patience
                 if not is_worth_it or delay >= clock.remaining:
@@ -141,7 +142,7 @@ class Session:
         except sdk.auth_errors.ConnectionError as error:
             failure = _connection_failure(error, doing, url)
             raise (failure if method == "GET" else LostReplyError(str(failure))) from None
-        self._has_had_reply = True
+        self._has_been_reached = True
         if date := reply.headers.get("Date"):
             self._clock_offset = parsedate_to_datetime(date).timestamp() - time.time()
         return reply
@@ -156,6 +157,7 @@ class Session:
                 state = self.shared.get("login")
                 if state and not (rejected and str(rejected) in state):
                     self._auth.set_auth_state(state)
+                    self._has_been_reached = True
                 elif rejected:
                     self._auth.invalidate()
                 self._take_token(clock)
@@ -199,4 +201,4 @@ def _connection_failure(error: Exception, doing: str, url: str) -> CloudError:
     message = f"Could not {doing}: {origin} cannot be reached ({(cause[1] or cause[0]).strip() if cause else error})."
     if isinstance(error, sdk.auth_errors.SSLError) or "SSL" in str(error):
         return CloudError(f"{message} If the cloud has its own certificate authority, give ca_cert.")
-    return _TransientError(message)
+    return _TransientError(message, was_connected="Read timed out" in str(error))

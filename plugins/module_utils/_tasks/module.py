@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NoReturn
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -11,23 +11,26 @@ from .runner import Context, Task, run
 
 
 class _DiscreetModule(AnsibleModule):
-    """Ansible can only mask the whole of `auth`, project name included, so arguments are never shown at all."""
+    """Never logs or echoes its arguments.
+
+    That stands in for no_log, which would mask all of `auth`, project name included, wherever it occurs in a result,
+    and only on this path.
+    """
 
     def log(self, msg: Any, log_args: Any = None) -> None:
         pass
 
-
-def _given(value: Any) -> Any:
-    """Ansible fills in omitted options with null, which expect_plan would take for a value."""
-    return {name: item for name, item in value.items() if item is not None}
+    def fail_json(self, msg: str, **result: Any) -> NoReturn:
+        super().fail_json(msg, **result, invocation={})
 
 
 def run_as_module(task: Task) -> None:
     module = _DiscreetModule(argument_spec=argument_spec(task.options), supports_check_mode=True)  # type: ignore[no-untyped-call]
-    result = run(task, _given(module.params), Context(module.check_mode, module._diff))
-    getattr(module, "no_log_values", set()).clear()  # The result holds no secret, and masking would corrupt it.
+    # Ansible fills in omitted options with null, which expect_plan would take for a value.
+    given = {name: value for name, value in module.params.items() if value is not None}
+    result = run(task, given, Context(module.check_mode, module._diff))
     for warning in result.pop("warnings", ()):
         module.warn(warning)
     if result.pop("failed", False):
-        module.fail_json(**result, invocation={})
+        module.fail_json(**result)
     module.exit_json(**result, invocation={})
