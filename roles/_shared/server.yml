@@ -46,9 +46,12 @@
       when: stackplan_objections | length > 0
       vars:
         stackplan_objections: >-
-          {%- set given = stackplan_given -%}
+          {%- set given, found = stackplan_given, [] + stackplan_problems -%}
+          {%- if given is not mapping -%}
+            {%- set _ = found.append('This ansible-core cannot pass a date on: quote it.') -%}
+            {%- set given = {} -%}
+          {%- endif -%}
           {%- set options = given.get('options', {}) -%}
-          {%- set found = [] + stackplan_problems -%}
           {%- if options is not mapping -%}
             {%- set _ = found.append(stackplan_role ~ '_options must be a dictionary.') -%}
           {%- endif -%}

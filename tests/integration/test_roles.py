@@ -73,7 +73,7 @@ def test_a_boot_role_keeps_secrets_text_and_variables_to_itself(playbook, cloud,
         "data_volumes": [{"name": f"{name}-{LITERAL}", "size": "1"}],
         "options": {"description": LITERAL, "personality": [{"file": "/etc/key", "content": "secret-file"}]},
     }
-    plain = {**TINY, "networks": "private", "metadata": "{{ nothing | default(omit) }}"}
+    plain = {**TINY, "networks": "private", "cloud": "{{ nothing | default(omit) }}"}
     tasks = [
         show("first", "boot_from_image_result"),
         use("boot_from_image", "import_role", name=f"{name}-b", **plain, options={"tags": ["second"]}),
@@ -180,7 +180,7 @@ def test_servers_join_the_inventory_and_ssh_is_awaited(playbook, cloud, listener
     run = playbook([play([each], hosts="a,b", vars=local), play([show("hosts", hosts)])], args=["-i", "a,b"])
     assert sorted(run["hosts"]["msg"]) == names
     for server, host in run["hosts"]["msg"].items():
-        assert (host["ansible_host"], host["ansible_port"], host["ansible_user"]) == ("127.0.0.1", port, "debian")
+        assert (host["ansible_host"], int(host["ansible_port"]), host["ansible_user"]) == ("127.0.0.1", port, "debian")
         assert host["group_names"] == ["eu", "web"]
         assert host["stackplan_instance"]["id"] == cloud.servers(server)[0]["id"]
     assert listener.visits == 2

@@ -32,7 +32,7 @@ _cluster_arguments: >-
 _cluster_health_check: "{{ [playbook_dir, cluster_health_check or ''] | path_join }}"
 
 _cluster_problems: >-
-  {%- set found = [] -%}
+  {%- set found = [] if _cluster_given is mapping else ['This ansible-core cannot pass a date on: quote it.'] -%}
   {%- for name, value in {'options': cluster_options, 'defaults': cluster_defaults}.items() if value and value is not mapping -%}
     {%- set _ = found.append('cluster_%s must be a dictionary.' % name) -%}
   {%- endfor -%}
