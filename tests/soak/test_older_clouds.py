@@ -24,12 +24,12 @@ def tour(kit):
     """The main scenarios, as tasks with the action that each takes."""
     server = kit.server.using(
         network=[{**stories.FLOATING, "tag": "front"}],
-        block_device=[{**stories.named_disk(kit), "tag": "data"}],
+        block_device=[stories.named_disk(kit)],
         user_data="#cloud-config\n",
         allow_replace=True,
     )
     volume = kit.volume.using(name=f"{kit.name}-extra", size=1, volume_type="multiattach")
-    attachment = kit.attach.using(instance=kit.name, volume=f"{kit.name}-extra", tag="extra")
+    attachment = kit.attach.using(instance=kit.name, volume=f"{kit.name}-extra")
     fleet = kit.fleet.using(name=kit.name, count=1, **stories.members())
     yield "create", server.using(deletion_protection=True)
     yield "create", volume

@@ -118,7 +118,7 @@ def test_someone_deletes_the_server_in_the_middle(doing, kit, cloud):
         result = task.fails()
 
     assert result["changed"]
-    assert any(words in result["msg"] for words in ("was deleted", "is gone", "no server")), result["msg"]
+    assert any(words in result["msg"] for words in ("was deleted", "could not be found")), result["msg"]
     assert cloud.servers(kit.name) == []
     server(state="absent")
     assert sizes(kit.census.take()) == {"volumes": 1}

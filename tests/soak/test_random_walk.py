@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from tests.support import stories
+from tests.support.census import is_made_at_boot
 from tests.support.walk import Walk
 
 SEEDS = [int(each) for each in os.environ.get("WALK_SEEDS", "1,2,3").split(",")]
@@ -36,7 +37,7 @@ def attempt(task, census, before):
     details = [line for change in preview.changes for line in change["details"]]
     for volume_id in before["volumes"].keys() - after["volumes"].keys():
         assert is_replaced
-        assert not before["volumes"][volume_id]["name"], "only a volume that Nova made at boot may go"
+        assert is_made_at_boot(before["volumes"][volume_id])
         assert any(volume_id in line and "DELETED" in line for line in details)
     return result, after
 
@@ -62,9 +63,9 @@ def assert_as_asked(walk, found):
     assert len(found["floating_ips"]) >= sum("floating_ip_pool" in nic for nic in nics)
     attached = [found["volumes"][each["id"]] for each in server["os-extended-volumes:volumes_attached"]]
     for disk in asked["block_device"]:
-        assert any(
-            each["name"] == disk.get("volume_name", "") and each["size"] >= disk["volume_size"] for each in attached
-        )
+        name = disk.get("volume_name")
+        sizes = [each["size"] for each in attached if (each["name"] == name if name else is_made_at_boot(each))]
+        assert max(sizes, default=0) >= disk["volume_size"]
 
 
 @pytest.mark.parametrize(

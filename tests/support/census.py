@@ -6,7 +6,8 @@ from collections import Counter
 from tools.devcloud import wait_until
 
 BUSY_VOLUME = ("creating", "downloading", "attaching", "detaching", "extending", "deleting")
-REPEATABLE = ("lock", "unlock", "changePassword")  # Doing these twice harms nothing.
+# Doing these twice harms nothing, and Nova shows no task while it confirms a resize or unplugs a NIC.
+REPEATABLE = ("lock", "unlock", "changePassword", "confirmResize", "detach_interface")
 
 
 class Census:
@@ -43,6 +44,11 @@ class Census:
         return found
 
 
+def is_made_at_boot(volume):
+    """Nova names a blank volume after its server's id."""
+    return volume["name"].endswith("-blank-vol")
+
+
 def outcome(before, after):
     """What became of the project. Ids and addresses differ between runs, so each thing says only whether it is new."""
     servers, ports = after["servers"], after["ports"]
@@ -68,7 +74,13 @@ def outcome(before, after):
             if attached["id"] == found["id"]
         ]
         metadata = {key: value for key, value in found["metadata"].items() if key != "attached_mode"}
-        return {**_pick(found, "name", "size", "status", "description"), "metadata": metadata, "flags": sorted(flags)}
+        name = "" if is_made_at_boot(found) else found["name"]
+        return {
+            **_pick(found, "size", "status", "description"),
+            "name": name,
+            "metadata": metadata,
+            "flags": sorted(flags),
+        }
 
     def port(found, earlier):
         return {

@@ -60,6 +60,7 @@ def plug_and_unplug(kit):
 def readdress(kit):
     server = kit.server.using(allow_stopping_for_update=True)
     there, back = ({"network": [{**FLOATING, "fixed_ip_v4": kit.cloud.free_ip()}]} for _ in range(2))
+    server(**there)  # The first change of address also writes the record, which later ones need not.
     return there_and_back("readdress", server, there, back)
 
 
