@@ -47,44 +47,57 @@ class Row:
 
 class Summary:
     def __init__(self) -> None:
-        self._entries: list[Entry] = []
+        self._all: list[Entry] = []
         self._seen: set[Entry] = set()
         self._check_modes: set[bool] = set()
 
     def add(self, task: str, result: Mapping[str, Any], *, check_mode: bool, failed: bool = False) -> None:
         """Take one result of a task or of a loop's item. `failed` is Ansible's verdict."""
         self._check_modes.add(check_mode)
-        for entry in _entries(one_line(task), result, Status.PLANNED if check_mode else Status.DONE, failed):
+        for entry in _read(one_line(task), result, Status.PLANNED if check_mode else Status.DONE, failed):
             # Several hosts or retries may plan the same change, which can only happen once.
             if entry.status is Status.DONE or not entry.change_ids or entry not in self._seen:
-                self._entries.append(entry)
+                self._all.append(entry)
                 self._seen.add(entry)
+
+    def _entries(self) -> list[Entry]:
+        """A change that was pending or planned, and then went further, is shown only as it ended."""
+        stages = {Status.PENDING: 0, Status.PLANNED: 1}
+        furthest: dict[tuple[str, ...], int] = {}
+        for each in self._all:
+            furthest[each.change_ids] = max(furthest.get(each.change_ids, 0), stages.get(each.status, 2))
+        return [
+            each for each in self._all if not each.change_ids or stages.get(each.status, 2) == furthest[each.change_ids]
+        ]
 
     @property
     def notice(self) -> str | None:
         if True not in self._check_modes:
             return None
-        if False in self._check_modes:
+        if False not in self._check_modes:
+            return "Check mode: this is a plan, and none of it was applied."
+        if any(each.status is Status.PLANNED for each in self._entries()):
             return "Some tasks ran in check mode: what is marked as planned was not applied."
-        return "Check mode: this is a plan, and none of it was applied."
+        return None
 
     def rows(self) -> list[Row]:
-        texts = [((each.status, each.kind, each.action), each.name, each.lines) for each in self._entries]
+        entries = self._entries()
+        texts = [((each.status, each.kind, each.action), each.name, each.lines) for each in entries]
         rows = []
         for group in group_alike(texts):
-            first = self._entries[group.positions[0]]
-            names = [self._entries[position].name for position in group.positions]
+            first = entries[group.positions[0]]
+            names = [entries[position].name for position in group.positions]
             rows.append(Row(first.status, first.kind, names, first.action, group.lines, first.erases))
         return rows
 
     def totals(self) -> list[str]:
-        found = {status: [each for each in self._entries if each.status is status] for status in Status}
+        found = {status: [each for each in self._entries() if each.status is status] for status in Status}
         return [_total(status, entries) for status, entries in found.items() if entries] or ["No changes."]
 
     @property
     def erasure(self) -> str | None:
         """A failure may have come after the erasing, so it counts."""
-        erasing = Counter(each.status for each in self._entries if each.erases)
+        erasing = Counter(each.status for each in self._entries() if each.erases)
         parts = [
             f"{erasing[status]} {status.value.lower()}"
             for status in (Status.DONE, Status.PLANNED, Status.FAILED)
@@ -104,7 +117,7 @@ def _total(status: Status, entries: Sequence[Entry]) -> str:
     return f"{status.value.capitalize()}: {', '.join(parts)}."
 
 
-def _entries(task: str, result: Mapping[str, Any], success: Status, failed: bool) -> Iterator[Entry]:
+def _read(task: str, result: Mapping[str, Any], success: Status, failed: bool) -> Iterator[Entry]:
     """The result itself decides wherever it can, since failed_when and changed_when alter only the verdict."""
     if "censored" in result:
         if failed or result.get("changed"):

@@ -73,7 +73,7 @@ argument_specs:
             It finds the server in C(cluster_member), shaped like the module's C(instance).
           - It runs for each running server after its disruption. Before the first disruption or deletion,
             it also runs for every running member that is up to date, so a new run cannot get past a server
-            that failed it. A preview does not run it.
+            that failed it. It never runs under C(--check), so do not give the role C(check_mode=false).
       cluster_max_unavailable:
         type: int
         description: How many running servers may be disrupted at a time, if more than one.
