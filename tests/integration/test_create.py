@@ -395,3 +395,13 @@ def test_wait_false_returns_during_the_build_and_the_next_run_waits(web, name, c
 
     again = web.ok()["instance"]
     assert (again["id"], again["status"]) == (server["id"], "ACTIVE")
+
+
+@pytest.mark.parametrize(("purge", "expected"), [(None, ["db", "web"]), (True, ["web"])])
+def test_a_users_port_keeps_its_own_groups_unless_they_are_purged(web, cloud, purge, expected):
+    port = cloud.create_port("backend", security_groups=[cloud.security_group("db")["id"]])
+    made = web.converge(**TINY, network=[{"port": port["id"]}], security_groups=["web"], purge_security_groups=purge)
+
+    assert sorted(groups_of(cloud, port["id"])) == expected
+    assert made.preview["instance"]["security_groups"] == expected
+    assert len(made.warnings) == len(made.preview.warnings) == (purge is None)
