@@ -25,7 +25,8 @@ def delete_server(job: Job, step: steps.Delete) -> None:
         _stop_if_possible(own)
     if step.conduct.detach_ports_before_destroy and server.state in (steps.Unplug.states or ()):
         for port in server.ports:
-            network.unplug(own, steps.Unplug(replace(port, description="", floating_ips=())))
+            if port.device_id:  # Without its description, since a successor may want a port of ours.
+                network.unplug(own, steps.Unplug(replace(port, description="", floating_ips=())))
 
     request_id = _request(own, step)
     if job.skips_wait:

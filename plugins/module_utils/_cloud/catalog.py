@@ -30,6 +30,7 @@ _QUOTAS = {  # The keys of each one's limit and use.
         "instances": ("maxTotalInstances", "totalInstancesUsed"),
         "cores": ("maxTotalCores", "totalCoresUsed"),
         "ram": ("maxTotalRAMSize", "totalRAMUsed"),
+        "metadata items": ("maxServerMeta", ""),  # For each server.
     },
     "cinder": {
         "volumes": ("maxTotalVolumes", "totalVolumesUsed"),

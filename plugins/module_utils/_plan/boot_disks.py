@@ -106,6 +106,8 @@ def _made_by_nova(draft: Draft, result: BootDisks, disk: Disk, flavor: Flavor, r
     elif disk.source:
         snapshot = draft.find(SNAPSHOT, disk.source, "block_device")
         mapping["uuid"], smallest = (snapshot.id, snapshot.size) if snapshot else (KNOWN_AFTER_APPLY, 0)
+        if snapshot and snapshot.status != "available":
+            draft.refuse(f"block_device: the snapshot {snapshot} is {snapshot.status}, not available")
     if size and size < smallest:
         draft.refuse(f"block_device: the {disk.source_type} {disk.source} needs {smallest} GB, not {size}")
     if disk.is_swap:

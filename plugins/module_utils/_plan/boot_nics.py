@@ -45,6 +45,7 @@ def design_nics(draft: Draft, wanted: WantedServer, holders: Sequence[Server], i
             draft,
             nic,
             groups if nic.groups is None else group_ids(draft, nic.groups, "network"),
+            wanted.purge.get("security_groups"),
             holders,
             spare,
         )

@@ -9,7 +9,7 @@ from .._fields import is_unknown
 from .._state.describe import Plugged, group_names
 from .._state.resources import Port
 from .._state.wanted import Nic, Ref
-from .new_nic import group_ids
+from .new_nic import group_ids, warn_of_kept_groups
 from .server_draft import ServerDraft
 from .steps import EditPort
 
@@ -41,11 +41,7 @@ def nic_group_facts(plugged: Iterable[tuple[str, Iterable[str]]]) -> list[object
 def warn_of_unlisted(draft: ServerDraft, nic: Nic | None, port: Port) -> None:
     listed = listed_groups(draft, nic)
     unlisted = [group for group in port.groups if listed is not None and group not in listed]
-    if unlisted and "security_groups" not in draft.wanted.purge:
-        draft.warn(
-            f"it keeps the unlisted security group {', '.join(group_names(draft.catalog, unlisted))}; "
-            "set purge_security_groups to true to remove it, or to false to keep it quietly"
-        )
+    warn_of_kept_groups(draft, unlisted, draft.wanted.purge.get("security_groups"))
 
 
 def compare_security_groups(draft: ServerDraft, refs: tuple[Ref, ...]) -> None:

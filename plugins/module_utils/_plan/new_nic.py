@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import FLOATING_IP, NETWORK, PORT, SECURITY_GROUP, SUBNET
+from .._state.describe import group_names
 from .._state.nics import has_addresses, wanted_pairs
 from .._state.resources import FloatingIp, Json, Network, Port, Subnet, unknown_addresses
 from .._state.server import Server
@@ -37,6 +38,14 @@ def group_ids(draft: Draft, refs: Sequence[Ref], argument: str) -> tuple[str, ..
     return tuple(dict.fromkeys(draft.find_id(SECURITY_GROUP, ref, argument) for ref in refs))
 
 
+def warn_of_kept_groups(draft: Draft, unlisted: Sequence[str], purge: bool | None) -> None:
+    if unlisted and purge is None:
+        draft.warn(
+            f"it keeps the unlisted security group {', '.join(group_names(draft.catalog, unlisted))}; "
+            "set purge_security_groups to true to remove it, or to false to keep it quietly"
+        )
+
+
 def nic_facts(nics: Sequence[Nic], ports: Sequence[Port], existing: Collection[str]) -> list[object]:
     """What lets a later run recognise these NICs, whose ports may have no id yet."""
     facts: list[object] = []
@@ -55,7 +64,12 @@ def nic_facts(nics: Sequence[Nic], ports: Sequence[Port], existing: Collection[s
 
 
 def design_nic(
-    draft: Draft, nic: Nic, groups: tuple[str, ...] | None, holders: Sequence[Server], spare: SparePorts
+    draft: Draft,
+    nic: Nic,
+    groups: tuple[str, ...] | None,
+    purge: bool | None,
+    holders: Sequence[Server],
+    spare: SparePorts,
 ) -> Designed:
     """A port for Neutron to make, or to edit if it is the user's or a spare one."""
     floating = design_floating(draft, nic, holders)
@@ -67,6 +81,10 @@ def design_nic(
             return _new_port(draft, nic, network, groups, floating, holders, spare.unclaimed)
     edits = port_edits(draft, nic, port, holders)
     future = edited_port(nic, port)
+    if groups is not None and nic.port and not port.device_id and not purge:  # The user's port keeps its own groups.
+        unlisted = [group for group in future.groups if group not in groups]
+        warn_of_kept_groups(draft, unlisted, purge)
+        groups = (*groups, *unlisted)
     if groups is not None and future.port_security and set(groups) != set(port.groups):
         edits["security_groups"] = list(groups)
         future = replace(future, groups=groups)
@@ -87,6 +105,8 @@ def _new_port(
 ) -> Designed:
     is_secured = network.port_security if nic.port_security is None else nic.port_security
     _check_security(draft, nic, is_secured)
+    if not network.has_subnets:
+        draft.missing[f"network: the network {network} has no subnet"] = "network"
     attributes = {
         "fixed_ips": fixed_ips(draft, nic, network.id, holders, spare) or None,
         "security_groups": list(groups) if groups is not None and is_secured else None,

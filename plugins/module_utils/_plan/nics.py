@@ -62,7 +62,7 @@ def _note(draft: ServerDraft, nics: tuple[Nic, ...], ports: list[Port]) -> None:
     facts = nic_facts(nics, ports, existing)
     names = [fact for fact in facts if isinstance(fact, tuple) and fact[0] == "name"]
     stay = [port is not None and has_addresses(draft.catalog, nic, port) for nic, port in zip(nics, draft.nic_ports)]
-    is_current = all(stay) and existing == listed_ports(server)
+    is_current = all(stay) and existing == listed_ports(server) and not server.record.unfinished
     if not (is_current and all(server.recalls("network", fact) for fact in names)):
         draft.note_listed("network", facts)
     own_groups = [(port.network_id, listed_groups(draft, nic) or ()) for nic, port in zip(nics, ports) if nic.groups]
@@ -73,7 +73,8 @@ def _note(draft: ServerDraft, nics: tuple[Nic, ...], ports: list[Port]) -> None:
 
 
 def _plug(draft: ServerDraft, nic: Nic, spare: SparePorts) -> Port:
-    designed = design_nic(draft, nic, listed_groups(draft, nic), draft.holders, spare)
+    purge = draft.wanted.purge.get("security_groups")
+    designed = design_nic(draft, nic, listed_groups(draft, nic), purge, draft.holders, spare)
     draft.differs("network", None, shown_nic(nic), Plug(designed.step), wanted=nic, effect="hot-plugged")
     draft.leaves_leftovers = True
     return designed.port

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._fields import ALLOW_REPLACE, COSTS, is_unknown
+from .._fields import ALLOW_REPLACE, COSTS
 from .._state.nics import leftovers
 from .._state.record import Record, own_description, server_mark
 from .._state.server import Server
@@ -13,12 +13,10 @@ from .carry_over import inherit
 from .change import Change, Plan, change
 from .create import as_newborn
 from .image import change_image, current_image
-from .new_disk import is_scratch
+from .preflight import check_hidden_limits, check_quota
 from .rebuild import refuse_losses
 from .retire import Retirement, retire, reused_volumes
 from .server_draft import ServerDraft
-
-_USUAL_LOCAL_DISKS = 3
 
 
 def plan_replace(draft: ServerDraft, obstacle_to_rebuild: str | None) -> Plan:
@@ -40,9 +38,9 @@ def plan_replace(draft: ServerDraft, obstacle_to_rebuild: str | None) -> Plan:
     marks = Record(fleet=task.fleet or old.record.fleet, replaces=server_mark(old.id))
     blueprint = design(draft, task, inheritance.whole, marks, spare, [old])
     retirement = retire(draft, bool(reason_to_delete_first), blueprint.kept_ports)
-    _check_quota(draft, blueprint, bool(reason_to_delete_first))
-    if reason_to_delete_first and (draft.changed("block_device") or draft.changed("flavor")):
-        _check_local_disk_count(draft, blueprint)
+    check_quota(draft, blueprint, bool(reason_to_delete_first))
+    if reason_to_delete_first:
+        check_hidden_limits(draft, blueprint)
     if blueprint.image and not draft.changed("image") and current_image(draft)[0] not in (None, blueprint.image.id):
         change_image(draft, blueprint.image)
 
@@ -128,33 +126,3 @@ def _reason_to_delete_first(draft: ServerDraft) -> str | None:
     for volume in reused_volumes(draft):
         return f"both need the volume {volume.name or volume.id}"
     return None if draft.wanted.conduct.create_before_destroy else "create_before_destroy is false"
-
-
-def _check_local_disk_count(draft: ServerDraft, blueprint: Blueprint) -> None:
-    """Nova shows its limit only by refusing the create, which would come after the delete."""
-    root, flavor = draft.wanted.root, blueprint.flavor
-    scratch = [disk for disk in draft.wanted.block_device or () if is_scratch(disk)]
-    ephemeral = sum(not disk.is_swap for disk in scratch) or bool(flavor.ephemeral)
-    count = (root is None or root.is_local) + ephemeral + bool(flavor.swap)
-    if count > _USUAL_LOCAL_DISKS:
-        draft.refuse(
-            f"the new server would have {count} local disks, its root and the flavor's swap included, and most clouds "
-            f"allow {_USUAL_LOCAL_DISKS}; if this one allows more, delete the old server in an earlier task"
-        )
-
-
-def _check_quota(draft: ServerDraft, blueprint: Blueprint, deletes_first: bool) -> None:
-    if is_unknown(blueprint.flavor.id):
-        return
-    new, old = blueprint.flavor, draft.server.flavor
-    needed = {"instances": 1, "cores": new.vcpus, "ram": new.ram}
-    if deletes_first:
-        needed = {"cores": new.vcpus - old.vcpus, "ram": new.ram - old.ram}
-    left = dict(draft.catalog.headroom("nova"))
-    if blueprint.new_volume_sizes:
-        needed |= {"volumes": len(blueprint.new_volume_sizes), "gigabytes": sum(blueprint.new_volume_sizes)}
-        left |= draft.catalog.headroom("cinder")
-    for name, amount in needed.items():
-        if amount > max(left.get(name, amount), 0):
-            hint = "" if deletes_first or name in ("volumes", "gigabytes") else " (see create_before_destroy)"
-            draft.refuse(f"the new server needs {amount} more of the {name} quota, and {left[name]} is left{hint}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .._state.disks import attached_volumes, identity, root_volume, was_made_at_boot
 from .._state.resources import Volume
@@ -51,10 +51,15 @@ def retire(draft: ServerDraft, must_vanish: bool = False, kept_ports: frozenset[
     hand_over = (HandOver(tuple(nic for nic, port in pairs), moving),) if any(moving) else ()
     details += _fate_of_addresses(draft, {each.name for group in moving for each in group}, kept_ports)
     is_disposable = must_vanish or not server.has_booted
-    delete = Delete(server, draft.wanted.conduct, tuple(doomed), tuple(discarded), tuple(survivors), is_disposable)
     # Nova deletes the ports that it made, and does not say which those are. It only finds them by their device.
-    doubtful = [port for port in server.ports if port.id in kept_ports and server.predates(port.created)]
-    releases = [EditPort(port, {"device_id": "", "device_owner": ""}) for port in doubtful if not port.is_own]
+    spared = [
+        port for port in server.ports if port.id in kept_ports and not port.is_own and server.predates(port.created)
+    ]
+    releases = [EditPort(port, {"device_id": "", "device_owner": ""}) for port in spared]
+    rest = replace(
+        server, ports=tuple(replace(port, device_id="") if port in spared else port for port in server.ports)
+    )
+    delete = Delete(rest, draft.wanted.conduct, tuple(doomed), tuple(discarded), tuple(survivors), is_disposable)
     return Retirement(hand_over, (*flags, *releases, delete), tuple(sorted(doomed)), tuple(details))
 
 

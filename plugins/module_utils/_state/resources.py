@@ -101,10 +101,17 @@ def parse_server_group(raw: Json) -> ServerGroup:
 class Network(Named):
     port_security: bool = True
     external: bool = False
+    has_subnets: bool = True
 
 
 def parse_network(raw: Json) -> Network:
-    return Network(raw["id"], raw["name"], raw.get("port_security_enabled", True), bool(raw.get("router:external")))
+    return Network(
+        raw["id"],
+        raw["name"],
+        raw.get("port_security_enabled", True),
+        bool(raw.get("router:external")),
+        bool(raw["subnets"]),
+    )
 
 
 @dataclass(frozen=True)
