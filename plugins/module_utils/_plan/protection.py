@@ -20,6 +20,11 @@ def compare_protection(draft: ServerDraft) -> bool:
         draft.differs("deletion_protection", is_protected, wanted, effect="locked" if wanted else "unlocked")
         if wanted and not can_be_marked:
             draft.require("nova", LOCK_REASONS, f"deletion_protection on a server that is {server.status}")
+        if server.record.protected and not (wanted or can_be_marked):
+            draft.warn(
+                f"its mark cannot be removed while it is {server.status}, "
+                "so deletion_protection returns unless the task that wakes it says false too"
+            )
     elif wanted:
         restore_lock(draft, server)
     return wanted
