@@ -68,6 +68,7 @@ def test_it_is_refused_until_permitted_and_possible(web, cloud):
     impossible = {
         "no-image": {"image_name": "no-image"},
         "no-flavor": {"flavor_name": "no-flavor"},
+        "50 GB": {"image_name": cloud.create_image(min_disk=50)["name"]},
         "no-zone": {"availability_zone": "no-zone"},
         "no-type": {"block_device": [blank(volume_type="no-type")]},
         "ephemeral": {"block_device": [blank(destination_type="local")]},
@@ -272,16 +273,20 @@ def test_a_failed_build_after_deleting_first_loses_nothing(web, cloud, name):
     assert floating(cloud)[pooled] == port_on(cloud, new, "private")["id"]
 
 
-def test_a_port_that_nova_made_survives_once_the_task_names_it(web, cloud, name):
-    """Nova deletes such a port with the server, so naming it must either keep it or be refused."""
-    old = web()["instance"]
+@pytest.mark.parametrize("detach_first", [False, True])
+def test_a_port_that_nova_made_survives_once_the_task_names_it(web, cloud, name, detach_first):
+    """Nova would delete it with the server, and on a detach."""
+    old = web(network=[POOLED])["instance"]
     port = port_on(cloud, old, "private")
 
-    result = web.run(**ELSEWHERE, network=[{"port": port["id"]}])
+    web.converge(
+        **ELSEWHERE, network=[{"port": port["id"]}], vendor_options={"detach_ports_before_destroy": detach_first}
+    )
 
-    assert cloud.port(port), result.get("msg")
-    assert cloud.port(port)["device_id"] == the_server(cloud, name)["id"]
-    assert not result.get("failed") or result.writes == []
+    now = port_on(cloud, the_server(cloud, name), "private")
+    assert cloud.server(old) is None
+    assert (now["id"], now["fixed_ips"]) == (port["id"], port["fixed_ips"])
+    assert floating(cloud)[old["address"]] == port["id"]
 
 
 def test_a_new_image_replaces_a_volume_backed_server(web, cloud, name):
