@@ -76,9 +76,12 @@ def test_the_lock_is_lifted_around_other_work(web, attach, cloud):
     assert not is_locked(cloud, server)
     web.converge(deletion_protection=True)
     assert "deletion_protection" in web.refused(state="absent")["msg"]
+
+    # The mark cannot be removed meanwhile, and counts again once the server is back.
+    assert "deletion_protection" in " ".join(web.converge(deletion_protection=False).warnings)
+    assert "deletion_protection" in web.converge(power_state="active").fields
+    assert is_locked(cloud, server)
     web.converge(deletion_protection=False)
-    web(power_state="active")
-    assert not web.ok()["instance"]["deletion_protection"]
     assert not is_locked(cloud, server)
 
 
