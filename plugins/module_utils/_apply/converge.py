@@ -8,7 +8,7 @@ from __future__ import annotations
 import contextlib
 import random
 from dataclasses import dataclass, replace
-from typing import Any, Callable
+from typing import Any, Callable, Optional
 
 from .._cloud.catalog import CloudCatalog
 from .._cloud.cloud import Cloud
@@ -26,7 +26,7 @@ from . import boot, delete, network, server, volumes
 from .job import Job
 
 # From a goal, and the server if it was read just now, to a plan.
-Planner = Callable[[CloudCatalog, Any, "Server | None"], Plan]
+Planner = Callable[[CloudCatalog, Any, Optional[Server]], Plan]
 
 MAX_CONFLICTS = 10
 MAX_LOST_REPLIES = 3

@@ -39,15 +39,18 @@ SNAPSHOT = Kind("snapshot", resources.parse_snapshot)
 
 class Catalog(Protocol):
     @property
-    def project_id(self) -> str: ...
+    def project_id(self) -> str:
+        """That of the credentials."""
 
     @property
-    def region(self) -> str | None: ...
+    def region(self) -> str | None:
+        """None if the configuration names none."""
 
     def version(self, service: str) -> Version | None:
         """The highest microversion of nova or cinder; None if the cloud lacks the service."""
 
-    def get(self, kind: Kind[T], resource_id: str) -> T | None: ...
+    def get(self, kind: Kind[T], resource_id: str) -> T | None:
+        """None if there is no such thing, never because a read failed."""
 
     def search(self, kind: Kind[T], **filters: str) -> Sequence[T]:
         """Those that match the API's own filters. A name is matched exactly."""
@@ -55,7 +58,8 @@ class Catalog(Protocol):
     def flavor_id(self, server: Server) -> str:
         """The id of the flavor that the server was given, even if that is gone."""
 
-    def extra_specs(self, flavor: Flavor) -> Mapping[str, str]: ...
+    def extra_specs(self, flavor: Flavor) -> Mapping[str, str]:
+        """Below Nova 2.61, the flavor list leaves them out."""
 
     def attachments(self, server_id: str) -> Mapping[str, Attachment]:
         """By volume id."""
