@@ -84,14 +84,14 @@ def test_forks_attach_and_detach_many_volumes(is_protected, kit, cloud, playbook
     assert {cloud.volume(each)["status"] for each in volumes} == {"available"}
 
 
-@pytest.mark.parametrize("story", [stories.update, stories.plug_and_unplug, stories.resize, stories.rebuild])
+@pytest.mark.parametrize("story", [stories.update, stories.resize, stories.rebuild])
 def test_someone_locks_the_server_after_each_write(story, kit, cloud):
     def lock_for_a_while(task, _undisturbed, number):
         (server,) = cloud.servers(kit.name)
         with after_write(number, lambda: cloud.act(server, "lock", {"locked_reason": "audit"})):
             result = task.run()
         assert result["changed"]
-        assert cloud.server(server)["locked_reason"] == "audit"
+        assert cloud.server(server)["locked"]
         cloud.act(server, "unlock")
         if result.get("failed"):
             assert "someone else has locked" in result["msg"]

@@ -1,5 +1,7 @@
 """Stories for tests/support/laps.py. Each sets the scene, and returns moves that end where they began."""
 
+import time
+
 import pytest
 
 from tests.support.laps import Move
@@ -90,12 +92,14 @@ def replace_building_first(kit):
 
 def replace_deleting_first(kit):
     """Both servers need the root volume, which is flagged to go with either, and the user's port."""
+    port = kit.cloud.create_port()
+    time.sleep(1)  # A port as young as its server may be Nova's, which costs the first replace a write more.
     root = {"source_type": "volume", "uuid": kit.cloud.create_volume(image="cirros")["id"], "boot_index": 0}
     server = kit.server.using(
         allow_replace=True,
         image_name=None,
         block_device=[{**root, "delete_on_termination": True}],
-        network=[{"port": kit.cloud.create_port()["id"], "floating_ip_pool": "public"}],
+        network=[{"port": port["id"], "floating_ip_pool": "public"}],
     )
     return there_and_back("replace", server, {"availability_zone": "az2"}, {"availability_zone": "az1"})
 
