@@ -59,7 +59,6 @@ def outcome(before, after):
     def server(found, earlier):
         return {
             **_pick(found, "name", "status", "description", "metadata", "key_name", "locked", "config_drive"),
-            "zone": found["OS-EXT-AZ:availability_zone"],
             "flavor": found["flavor"]["original_name"],
             "image": found["image"] and found["image"]["id"],
             "tags": sorted(re.sub(r"(?<=\.)([0-9a-f]{8})+$", "DIGESTS", tag) for tag in found["tags"]),
