@@ -68,7 +68,8 @@ class Task:
         progress = []
         context = runner.Context(check_mode=check_mode, diff=True, shared_dir=self.shared_dir, progress=progress.append)
         mark = self.devcloud.mark()
-        returned = runner.run(task, copy.deepcopy({**self.arguments, **arguments}), context)
+        bounded = {"timeout": 300} if "timeout" in task.options else {}  # One stuck server must not stall the suite.
+        returned = runner.run(task, copy.deepcopy({**bounded, **self.arguments, **arguments}), context)
         result = Result(json.loads(json.dumps(returned)))
         result.requests, result.progress = self.devcloud.requests_since(mark), progress
         return result
