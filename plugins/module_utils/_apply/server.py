@@ -65,7 +65,8 @@ def confirm_resize(job: Job, step: steps.Step) -> None:
     try:
         request_id = job.act("confirmResize", None, doing)
     except CloudError as error:
-        if error.status not in (400, 409):  # Those mean that the cloud is confirming it by itself.
+        is_confirmed_by_cloud = error.status in (400, 409) and "is locked" not in str(error)
+        if not is_confirmed_by_cloud:
             raise
     if job.await_idle("to confirm its resize", lambda server: server.state != "resized").state == "error":
         raise job.failure(doing, request_id)

@@ -201,4 +201,4 @@ def _connection_failure(error: Exception, doing: str, url: str) -> CloudError:
     message = f"Could not {doing}: {origin} cannot be reached ({(cause[1] or cause[0]).strip() if cause else error})."
     if isinstance(error, sdk.auth_errors.SSLError) or "SSL" in str(error):
         return CloudError(f"{message} If the cloud has its own certificate authority, give ca_cert.")
-    return _TransientError(message, was_connected="Read timed out" in str(error))
+    return _TransientError(message, was_connected="Read timed out" in str(error.__context__))
