@@ -35,3 +35,8 @@ class LookAgainError(CloudError):
 
 class LostReplyError(LookAgainError):
     """A write may or may not have taken effect."""
+
+    @property
+    def patience(self) -> float:
+        """Seconds to look for its effect. After a time-out the service may well be still at work."""
+        return 15 if self.status in (None, 504) else 3

@@ -76,8 +76,8 @@ def _send(job: Job, step: steps.Boot, request: Json) -> tuple[str, str]:
 
     try:
         return send()
-    except LostReplyError:  # Settled here, because a new plan could no longer see what a replace carries over.
-        found = job.cloud.clock.until(f"a server named {job.name} to appear", look, limit=3)
+    except LostReplyError as lost:  # Settled here, because a new plan could not see what a replace carries over.
+        found = job.cloud.clock.until(f"a server named {job.name} to appear", look, lost.patience)
         return (found, "") if found else send()
 
 

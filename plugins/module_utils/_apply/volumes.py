@@ -42,9 +42,17 @@ def _usable(job: Job, volume_id: str, what: str, doing: str, request_id: str = "
 
 def make(job: Job, step: steps.MakeVolume) -> None:
     name = step.attributes["name"]
-    written = job.cloud.cinder.write("POST", "/volumes", {"volume": step.attributes}, f"create the volume {name}")
+
+    def namesakes() -> list[str]:
+        return [each.id for each in job.catalog.renewed(job.cloud).search(VOLUME, name=name)]
+
+    try:
+        written = job.cloud.cinder.write("POST", "/volumes", {"volume": step.attributes}, f"create the volume {name}")
+    except LostReplyError as lost:
+        job.cloud.clock.until(f"a volume named {name} to appear", lambda: namesakes() or None, lost.patience)
+        raise
     volume_id = written.body["volume"]["id"]
-    if any(each.id != volume_id for each in job.catalog.renewed(job.cloud).search(VOLUME, name=name)):
+    if set(namesakes()) - {volume_id}:
         settled_volume(job, volume_id, "to be created")
         job.skips_wait = False
         delete(job, steps.DeleteVolume(volume_id))
