@@ -65,7 +65,7 @@ def test_the_users_ports_survive_being_dropped(web, cloud):
     assert set(wiring(cloud, server)) == {stays["id"], later["id"]}
     assert (cloud.port(goes)["device_id"], cloud.port(goes)["fixed_ips"]) == ("", goes["fixed_ips"])
     assert floating(cloud)[address] == goes["id"]
-    assert groups(cloud, later) == {"db"}
+    assert groups(cloud, later) == {"db", "default"}  # What the port came with was never listed, so it stays.
 
     web.converge(network=[{"port": stays["id"]}, {"port": later["id"]}, BACKEND])
     (own,) = set(wiring(cloud, server)) - {stays["id"], later["id"]}

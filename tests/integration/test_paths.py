@@ -111,7 +111,7 @@ def test_both_paths_make_the_same_server_and_record(both, cloud, admin):
         }
         assert admin.server(server)["OS-EXT-SRV-ATTR:user_data"] == "I2Nsb3VkLWNvbmZpZw0KaG9zdG5hbWU6IGNhZsOpDQo="
         (build,) = cloud.guest(server)
-        assert (build["password"], build["files"]) == ("open sesame", {"/etc/motd": "sealed é"})
+        assert (build["password"], build["files"]) == ("demo", {"/etc/motd": "sealed é"})
 
 
 @pytest.mark.awx_default
