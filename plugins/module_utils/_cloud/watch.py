@@ -12,6 +12,7 @@ from .cloud import Cloud
 from .servers import get_server, list_servers
 
 _SHARED_FROM = 3  # Waiters. Below that, reading each is cheaper than a list.
+_SHARED_INTERVAL = 0.8  # Seconds. Lists in quick succession slow down the very work that they watch.
 
 
 class _Watch:
@@ -25,6 +26,7 @@ class _Watch:
         with self.lock:
             waiting = list(self.waiting.values())
             if self.seen_at < not_before and len(waiting) >= _SHARED_FROM:
+                cloud.clock.sleep(max(self.seen_at + _SHARED_INTERVAL - time.monotonic(), 0), "wait for servers")
                 asked_at = time.monotonic()
                 since = datetime.fromtimestamp(min(waiting) - 3, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
                 self.seen = {server.id: server for server in list_servers(cloud, {"changes-since": since})}
