@@ -50,7 +50,7 @@ unit: ## The tests that need no cloud
 
 molecule: up ## Each role's Molecule scenario on devcloud (ARGS='-s cluster' for one)
 	MOLECULE_GLOB='tests/molecule/*/molecule.yml' DEVCLOUD_CLOUDS_YAML="$${DEVCLOUD_DIR:-$$HOME/.cache/devcloud}/clouds.yaml" \
-		$(IN) dev molecule --base-config tests/molecule/shared/base.yml test $(or $(ARGS),--all)
+		$(IN) dev molecule --base-config tests/molecule/common/base.yml test $(or $(ARGS),--all)
 
 integration: up ## The tests on devcloud, with a cloud for each of WORKERS processes
 	$(IN) dev pytest tests/integration -n $(WORKERS) --dist worksteal $(ARGS)

@@ -40,7 +40,10 @@ def unanswered(with_faulty_write):
         result, (write, *later) = with_faulty_write(task, undisturbed, number, status, when)
         assert not result.get("failed"), result["msg"]
         assert result["changed"]
-        if not write.path.endswith("/action"):  # Restoring a lock shares that path; the census counts actions.
+        if when == "after" and write.path.endswith("/servers"):  # The log cannot tell a fleet's members apart.
+            creates = r"nova POST \S*/servers "
+            assert len(result.sent(creates)) == len(undisturbed.sent(creates)) > 0
+        elif not write.path.endswith("/action"):  # Restoring a lock shares that path; the census counts actions.
             unlooked = itertools.takewhile(lambda each: each.method != "GET", later)
             assert (write.method, write.path) not in [(each.method, each.path) for each in unlooked]
 

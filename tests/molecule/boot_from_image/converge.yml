@@ -23,5 +23,5 @@
         boot_from_image_options: {description: made by the role}
 
     - name: A preview and a removal leave nothing
-      ansible.builtin.include_tasks: ../shared/tasks/empty.yml
+      ansible.builtin.include_tasks: ../common/tasks/empty.yml
       when: ansible_check_mode or state == 'absent'

@@ -1,4 +1,4 @@
 ---
-# The rest is in ../shared/base.yml.
+# The rest is in ../common/base.yml.
 scenario:
   name: boot_from_image

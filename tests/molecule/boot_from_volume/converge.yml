@@ -18,5 +18,5 @@
         boot_from_volume_flavor_name: m1.small
 
     - name: A preview and a removal leave nothing
-      ansible.builtin.include_tasks: ../shared/tasks/empty.yml
+      ansible.builtin.include_tasks: ../common/tasks/empty.yml
       when: ansible_check_mode or state == 'absent'

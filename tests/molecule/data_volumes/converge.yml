@@ -24,5 +24,5 @@
         data_volumes_delete_volumes: true
 
     - name: A preview and a removal leave nothing
-      ansible.builtin.include_tasks: ../shared/tasks/empty.yml
+      ansible.builtin.include_tasks: ../common/tasks/empty.yml
       when: ansible_check_mode or state == 'absent'

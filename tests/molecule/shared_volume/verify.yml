@@ -4,7 +4,7 @@
   gather_facts: false
   tasks:
     - name: Read the cloud
-      ansible.builtin.import_tasks: ../shared/tasks/census.yml
+      ansible.builtin.import_tasks: ../common/tasks/census.yml
 
     - name: The cloud has what the role was given
       ansible.builtin.assert:

@@ -1,7 +1,7 @@
 ---
 - name: Ask Nova and Cinder
   ansible.builtin.command:
-    argv: ["{{ ansible_playbook_python }}", -m, tests.molecule.shared.census]
+    argv: ["{{ ansible_playbook_python }}", -m, tests.molecule.common.census]
     chdir: "{{ lookup('ansible.builtin.env', 'MOLECULE_PROJECT_DIRECTORY') }}"
   check_mode: false
   changed_when: false

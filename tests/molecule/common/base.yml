@@ -21,6 +21,6 @@ provisioner:
         ansible_connection: local
         ansible_python_interpreter: "{{ ansible_playbook_python }}"
   playbooks:
-    cleanup: ../shared/cleanup.yml
+    cleanup: ../common/cleanup.yml
 scenario:
   test_sequence: [check, converge, idempotence, verify, cleanup]
