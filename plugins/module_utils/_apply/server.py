@@ -6,9 +6,8 @@ from .._cloud.actions import events, failure_in
 from .._cloud.api import segment
 from .._errors import CloudError
 from .._plan import steps
-from .._plan.protection import LOCK_REASONS
 from .._state.record import is_record_tag
-from .._state.server import LOCK_REASON, POWER_STATE_OF
+from .._state.server import LOCK_REASON, LOCK_REASONS, POWER_STATE_OF
 from .job import Job
 
 

@@ -7,6 +7,7 @@ from typing import Any, Callable
 
 from .._state import catalog as kinds
 from .._state.catalog import Kind, T
+from .._state.nics import NIC_TAGS_SHOWN
 from .._state.resources import Attachment, Flavor, Json, Version, parse_attachment
 from .._state.server import Server
 from . import servers
@@ -181,7 +182,7 @@ class CloudCatalog:
         return {row["volumeId"]: parse_attachment(row) for row in rows}
 
     def nic_tags(self, server_id: str) -> Mapping[str, str | None]:
-        rows = self._of_server(server_id, "os-interface", "interfaceAttachments", (2, 70))
+        rows = self._of_server(server_id, "os-interface", "interfaceAttachments", NIC_TAGS_SHOWN)
         return {row["port_id"]: row.get("tag") for row in rows}
 
     def rebuilds(self, server_id: str) -> Sequence[tuple[str, bool]]:

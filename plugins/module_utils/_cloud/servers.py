@@ -11,18 +11,17 @@ from dataclasses import replace
 from .._errors import CloudError
 from .._state.record import fleet_tag
 from .._state.resources import FloatingIp, Json, Port, Version, parse_floating_ip, parse_port
-from .._state.server import GONE, Server, parse_server, with_ports
+from .._state.server import GONE, LOCK_REASONS, Server, parse_server, with_ports
 from .api import Query, batches, segment
 from .cloud import Cloud
 
 _SHOWS_HINTS = (2, 100)
-_SHOWS_LOCK_REASON = (2, 73)
 
 
 def _version(cloud: Cloud, with_hints: bool) -> Version:
     """The versions between these two add nothing that is needed, and cost Nova more queries."""
     highest = cloud.nova.version
-    return _SHOWS_HINTS if with_hints and highest >= _SHOWS_HINTS else min(highest, _SHOWS_LOCK_REASON)
+    return _SHOWS_HINTS if with_hints and highest >= _SHOWS_HINTS else min(highest, LOCK_REASONS)
 
 
 def name_pattern(name: str) -> str:

@@ -24,12 +24,12 @@ from .image import check_image_fits, image_facts, resolve_image
 from .new_disk import local_facts, shown_disk
 from .new_nic import group_ids, nic_facts, shown_nic
 from .readable import STATUS_OF
+from .rebuild import WITH_PERSONALITY
 from .route import Route
 from .server_draft import HIDDEN
 from .steps import Boot, Step
 
 _USUAL = (2, 60)
-_WITH_PERSONALITY = (2, 56)
 _WITH_HYPERVISOR = (2, 74)
 
 
@@ -174,7 +174,7 @@ def _version(draft: Draft, wanted: WantedServer, disks: BootDisks) -> Version:
         draft.require("nova", version, what)
         if wanted.personality:
             draft.refuse(f"personality excludes {what}, since no version of Nova takes both")
-    return _WITH_PERSONALITY if wanted.personality else max([_USUAL, *needs.values()])
+    return WITH_PERSONALITY if wanted.personality else max([_USUAL, *needs.values()])
 
 
 def _birth_record(

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from .._state.server import EDITABLE, Server
+from .._state.server import EDITABLE, LOCK_REASONS, Server
 from .change import change
 from .draft import Draft
 from .server_draft import ServerDraft
-
-LOCK_REASONS = (2, 73)
 
 
 def compare_protection(draft: ServerDraft) -> bool:

@@ -11,7 +11,7 @@ from .protection import refuse_if_protected
 from .server_draft import ServerDraft
 from .steps import Rebuild
 
-_WITH_PERSONALITY = (2, 56)
+WITH_PERSONALITY = (2, 56)
 _WITH_USER_DATA = (2, 57)
 
 
@@ -56,7 +56,7 @@ def plan_rebuild(draft: ServerDraft) -> Rebuild:
         _will_record(draft, "user_data", facts_of(wanted.user_data))
     if draft.manages("rebuild_trigger"):
         _will_record(draft, "rebuild_trigger", [wanted.rebuild_trigger])
-    return Rebuild(request, _WITH_PERSONALITY if wanted.personality else _WITH_USER_DATA)
+    return Rebuild(request, WITH_PERSONALITY if wanted.personality else _WITH_USER_DATA)
 
 
 def _will_record(draft: ServerDraft, subject: str, facts: list[object]) -> None:
