@@ -87,7 +87,7 @@ def _discard(job: Job, step: steps.Boot, made_ports: list[str]) -> None:
     given = {disk.get("uuid") for disk in step.request["server"].get("block_device_mapping_v2", ())}
     made = [
         volume.id
-        for volume in attached_volumes(job.catalog.renewed(job.cloud), server)
+        for volume in attached_volumes(job.now(), server)
         if volume.id not in given and was_made_at_boot(volume, server)
     ]
     delete_server(

@@ -22,7 +22,7 @@ from .._plan.guard import Permission, objections
 from .._state.record import own_description
 from .._state.resources import Json
 from .._state.server import Server
-from . import boot, delete, network, server, volumes
+from . import attachments, boot, delete, network, server, volumes
 from .job import Job
 
 # From a goal, and the server if it was read just now, to a plan.
@@ -54,9 +54,9 @@ _TAKERS: dict[type[steps.Step], Callable[[Job, Any], None]] = {
     steps.GrowVolume: volumes.grow,
     steps.SetReadOnly: volumes.set_read_only,
     steps.DeleteVolume: volumes.delete,
-    steps.Attach: volumes.attach,
-    steps.Detach: volumes.detach,
-    steps.FlagVolume: volumes.flag,
+    steps.Attach: attachments.attach,
+    steps.Detach: attachments.detach,
+    steps.FlagVolume: attachments.flag,
 }
 
 

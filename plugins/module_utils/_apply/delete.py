@@ -5,13 +5,12 @@ from __future__ import annotations
 import contextlib
 from dataclasses import replace
 
-from .._cloud.actions import cause
 from .._cloud.servers import get_server
 from .._cloud.watch import await_server
 from .._errors import CloudError, LostReplyError
 from .._plan import steps
 from .._state.server import GONE, Server
-from . import network, volumes
+from . import attachments, network, volumes
 from .job import Job
 
 STOP_PATIENCE = 120  # Seconds. Nova itself cuts the power after 60.
@@ -33,8 +32,7 @@ def delete_server(job: Job, step: steps.Delete) -> None:
         return
     left = await_server(job.cloud, server.id, f"server {job.name} to be deleted", _has_stopped_deleting)
     if left and left.state != "soft-delete":
-        why = cause(job.cloud, server.id, request_id, left.fault)
-        raise CloudError(f"Could not delete {job.name}: {why}. The server ({server.id}) is {left.status}.")
+        raise replace(job, current=left).failure(f"delete {job.name}", request_id)
     if left:
         _after_soft_deletion(own, step)
     elif job.cloud.cinder.is_offered:
@@ -77,7 +75,7 @@ def _after_soft_deletion(job: Job, step: steps.Delete) -> None:
     detachable = [] if not server.image_id and len(server.volumes) == 1 else step.freed
     for volume_id in detachable:
         with contextlib.suppress(CloudError):  # Its root volume cannot be detached.
-            volumes.detach(job, steps.Detach(volume_id))
+            attachments.detach(job, steps.Detach(volume_id))
     job.remaining += [
         {"type": "server", "id": server.id, "status": "SOFT_DELETED"},
         *({"type": "volume", "id": volume_id} for volume_id in step.doomed),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Callable
 
-from .._cloud.actions import cause
+from .._cloud import actions
 from .._cloud.api import Written
 from .._cloud.catalog import CloudCatalog
 from .._cloud.cloud import Cloud
@@ -34,6 +34,10 @@ class Job:
             raise TaskError("A step needs a server, and the plan has none.")
         return self.current
 
+    def now(self) -> CloudCatalog:
+        """A catalog that shows what the steps so far have done."""
+        return self.catalog.renewed(self.cloud)
+
     def write(self, method: str, path: str, body: object, doing: str, version: Version | None = None) -> Written:
         return self.cloud.nova.write(method, f"/servers/{self.server.id}{path}", body, doing, version)
 
@@ -55,7 +59,14 @@ class Job:
         self.current, self.is_current_fresh = server, True
         return server
 
+    def logged_failure(self, request_id: str) -> str | None:
+        return actions.logged_failure(self.cloud, self.server.id, request_id)
+
+    def check_log(self, doing: str, request_id: str) -> None:
+        if failure := self.logged_failure(request_id):
+            raise CloudError(f"Could not {doing}: {failure} (request id {request_id}).")
+
     def failure(self, doing: str, request_id: str) -> CloudError:
         server = self.server
-        why = cause(self.cloud, server.id, request_id, server.fault)
+        why = actions.cause(self.cloud, server.id, request_id, server.fault)
         return CloudError(f"Could not {doing}: {why}. The server ({server.id}) is {server.status}.")

@@ -5,18 +5,13 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterable
 
-from .._cloud.actions import events, failure_in
 from .._cloud.servers import complete
 from .._errors import CloudError, LookAgainError, TaskError
 from .._plan import steps
 from .._state.catalog import FLOATING_IP, PORT
 from .._state.nics import leftovers, match_nics
-from .._state.resources import FloatingIp, Json, NetworkResource, Port
+from .._state.resources import FloatingIp, Json, NetworkResource
 from .job import Job
-
-
-def _read_port(job: Job, port_id: str) -> Port | None:
-    return job.catalog.renewed(job.cloud).get(PORT, port_id)
 
 
 def _update_port(job: Job, port_id: str, attributes: Json) -> None:
@@ -47,7 +42,7 @@ def discard_ports(job: Job, port_ids: Iterable[str]) -> None:
     """After a failure. What cannot be deleted now is found by its description later."""
     with contextlib.suppress(TaskError):
         for port_id in port_ids:
-            port = _read_port(job, port_id)
+            port = job.now().get(PORT, port_id)
             if port and not port.device_id:
                 _delete_port(job, port_id)
 
@@ -73,8 +68,8 @@ def plug(job: Job, step: steps.Plug) -> None:
             f"plug the port {port_id} into {job.name}",
         )
     except CloudError as error:
-        failure = failure_in(events(job.cloud, job.server.id, error.request_id))
-        port = _read_port(job, port_id) if failure else None
+        failure = job.logged_failure(error.request_id)
+        port = job.now().get(PORT, port_id) if failure else None
         if port and port.device_id == job.server.id:  # Nova does not always let go, and it would pass for plugged.
             _update_port(job, port_id, {"device_id": "", "device_owner": ""})
         discard_ports(job, [] if step.nic.port_id else [port_id])
@@ -92,11 +87,10 @@ def unplug(job: Job, step: steps.Unplug) -> None:
     request_id = job.write("DELETE", f"/os-interface/{port.id}", None, doing).request_id
 
     def is_out() -> bool | None:
-        now = _read_port(job, port.id)
+        now = job.now().get(PORT, port.id)
         if now is None or now.device_id != server_id:
             return True
-        if failure := failure_in(events(job.cloud, server_id, request_id)):
-            raise CloudError(f"Could not {doing}: {failure} (request id {request_id}).")
+        job.check_log(doing, request_id)
         return None
 
     job.cloud.clock.wait(f"the port {port.id} to be unplugged", is_out)
@@ -136,7 +130,7 @@ def _associate(job: Job, port_id: str, floating: steps.Floating) -> None:
     if existing:
         _move(job, existing, port_id, {"description": ""} if existing.is_own else {})
         return
-    idle = job.catalog.renewed(job.cloud).search(FLOATING_IP, description=job.description)
+    idle = job.now().search(FLOATING_IP, description=job.description)
     spare = next((each for each in idle if each.port_id is None and each.network_id == floating.pool_id), None)
     if spare:
         _update_floating_ip(job, spare, {"port_id": port_id})
@@ -153,7 +147,7 @@ def _associate(job: Job, port_id: str, floating: steps.Floating) -> None:
 
 def _move(job: Job, floating_ip: FloatingIp, port_id: str, attributes: Json) -> None:
     """Neutron would take it from anyone, so look who has it now."""
-    now = job.catalog.renewed(job.cloud).get(FLOATING_IP, floating_ip.id)
+    now = job.now().get(FLOATING_IP, floating_ip.id)
     if now is None or now.port_id not in (None, floating_ip.port_id, port_id):
         raise LookAgainError(f"The floating IP {floating_ip.name} was taken or released while this task ran.")
     if now.port_id != port_id or attributes:
@@ -162,14 +156,14 @@ def _move(job: Job, floating_ip: FloatingIp, port_id: str, attributes: Json) -> 
 
 def hand_over(job: Job, step: steps.HandOver) -> None:
     heir = complete(job.cloud, [job.server])[0]
-    for port, floating_ips in zip(match_nics(job.catalog.renewed(job.cloud), step.nics, heir), step.floating_ips):
+    for port, floating_ips in zip(match_nics(job.now(), step.nics, heir), step.floating_ips):
         for floating_ip in floating_ips:
             if port and floating_ip.network_id not in [each.network_id for each in port.floating_ips]:
                 _move(job, floating_ip, port.id, {})
 
 
 def sweep(job: Job, step: steps.Sweep) -> None:
-    ports, floating_ips = leftovers(job.catalog.renewed(job.cloud), job.description)
+    ports, floating_ips = leftovers(job.now(), job.description)
     for floating_ip in () if step.is_before_plugging else floating_ips:
         job.cloud.neutron.write(
             "DELETE", f"/floatingips/{floating_ip.id}", None, f"release the floating IP {floating_ip.name}"

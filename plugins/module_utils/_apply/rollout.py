@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Callable, Generic, TypeVar
 
 from .._cloud.clock import REPORT_EVERY, Clock
+from .._plan.diff import PARTICIPLES
 from .._plan.fleet import Member
 from .._state.wanted import WantedFleet
 
@@ -68,14 +69,8 @@ class Rollout(Generic[R]):
         results = [future.result() for future in futures if future.done()]
         failed = sum(result is not None and self._has_failed(result) for result in results)
         actions = {member.plan.action for member in batch}
-        words = {
-            "create": "active",
-            "resize": "resized",
-            "rebuild": "rebuilt",
-            "replace": "replaced",
-            "delete": "deleted",
-        }
-        word = words.get(actions.pop(), "updated") if len(actions) == 1 else "done"
+        words = PARTICIPLES | {"create": "active"}
+        word = words[actions.pop()] if len(actions) == 1 else "done"
         done = sum(result is not None for result in results) - failed
         failures = f", {failed} failed" if failed else ""
         return f"Fleet {self._fleet.name}: {done} of {len(batch)} {word}{failures} ({elapsed:.0f} s)"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from .._cloud.actions import events, failure_in
 from .._cloud.api import segment
 from .._errors import CloudError
 from .._plan import steps
@@ -88,5 +87,5 @@ def rebuild(job: Job, step: steps.Rebuild) -> None:
     if was_stopped and server.state == "active":  # It runs for a moment before Nova stops it again.
         server = job.await_idle("to stop again", lambda server: server.state == "stopped", limit=120)
     is_as_before = server.state == ("stopped" if was_stopped else "active")
-    if not is_as_before or failure_in(events(job.cloud, server.id, request_id)):
+    if not is_as_before or job.logged_failure(request_id):
         raise job.failure(doing, request_id)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from .._state.resources import Json
 from .cloud import Cloud
 
@@ -27,8 +29,8 @@ def events(cloud: Cloud, server_id: str, request_id: str) -> list[Json]:
     return list(body["instanceAction"].get("events") or ()) if body else []
 
 
-def failure_in(found: list[Json]) -> str | None:
-    for event in found:
+def logged_failure(cloud: Cloud, server_id: str, request_id: str) -> str | None:
+    for event in events(cloud, server_id, request_id):
         if event.get("result") == "Error":
             why = event.get("details") or _LIKELY_CAUSES.get(event["event"])
             return f"Nova's action log shows that {event['event']} failed" + (f": {why}" if why else "")
@@ -38,8 +40,7 @@ def failure_in(found: list[Json]) -> str | None:
 def cause(cloud: Cloud, server_id: str, request_id: str, fault: str = "") -> str:
     """Why an operation that is known to have failed did so. The log is written just after the state."""
 
-    def look() -> str | None:
-        return failure_in(events(cloud, server_id, request_id))
+    look = partial(logged_failure, cloud, server_id, request_id)
 
     found = fault.rstrip(". ") or look() or cloud.clock.until("Nova's action log", look, limit=1)
     return f"{found or 'Nova gives no reason'} (request id {request_id})"

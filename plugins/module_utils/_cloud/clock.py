@@ -74,3 +74,12 @@ class Clock:
         while answer is None:
             answer = self.until(what, probe)
         return answer
+
+    def once_at_rest(self, what: str, read: Callable[[], T], is_busy: Callable[[T], object]) -> T:
+        """The first reading that is not busy. Unlike the other waits, it looks before it sleeps."""
+
+        def probe() -> tuple[T] | None:
+            reading = read()
+            return None if is_busy(reading) else (reading,)
+
+        return (probe() or self.wait(what, probe))[0]

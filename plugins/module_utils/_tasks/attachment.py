@@ -18,12 +18,12 @@ from .runner import Context, Task
 
 def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
     def plan(catalog: CloudCatalog, wanted: WantedAttachment, fresh: Server | None = None) -> Plan:
-        def at_rest() -> CloudCatalog | None:
-            renewed = catalog.renewed(cloud)
-            return None if is_in_flux(renewed, wanted) else renewed
-
-        what = f"the server {wanted.server} and the volume {wanted.volume} to finish what they are doing"
-        return plan_attachment(at_rest() or cloud.clock.wait(what, at_rest), wanted)
+        at_rest = cloud.clock.once_at_rest(
+            f"the server {wanted.server} and the volume {wanted.volume} to finish what they are doing",
+            lambda: catalog.renewed(cloud),
+            lambda renewed: is_in_flux(renewed, wanted),
+        )
+        return plan_attachment(at_rest, wanted)
 
     catalog, wanted = CloudCatalog(cloud), wanted_attachment(arguments)
     return conclude(cloud, catalog, wanted, plan(catalog, wanted), plan, arguments, context)

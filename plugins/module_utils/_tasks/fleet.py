@@ -2,45 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from .._apply.rollout import Rollout
 from .._arguments.fleet import FLEET, fleet_problems
 from .._arguments.option import Arguments
-from .._cloud import servers
 from .._cloud.catalog import CloudCatalog
 from .._cloud.cloud import Cloud
-from .._fields import ACTIONS, is_unknown
+from .._fields import ACTIONS
 from .._plan.diff import render_many
 from .._plan.fleet import FleetPlan, Member, assign, fleet_objections, plan_fleet, some
 from .._plan.guard import Permission, objections, permission_of, refusal
 from .._state.normalise import wanted_fleet
 from .._state.record import own_description
 from .._state.resources import Json
-from .._state.server import Server
 from .._state.wanted import WantedFleet
-from .instance import is_changing, plan_again
+from .observe import observe_fleet, plan_again
 from .outcome import applied, not_applied, plan_afresh_if_needed, plan_stat, previewed, refused
 from .runner import Context, Task
 
 
-def _observe(cloud: Cloud, fleet: WantedFleet) -> Sequence[Server]:
-    names = {member.key for member in fleet.members if not member.id}
-    ids = {member.id for member in fleet.members if member.id and not is_unknown(member.id)}
-
-    def at_rest() -> tuple[list[Server]] | None:
-        found = servers.of_fleet(cloud, fleet.label, names, ids)
-        listed = (server for server in found if server.name in names or server.id in ids)
-        return None if any(map(is_changing, listed)) else (found,)
-
-    what = f"the servers of fleet {fleet.name} to finish what they are doing"
-    return servers.complete(cloud, (at_rest() or cloud.clock.wait(what, at_rest))[0])
-
-
 def _plan(cloud: Cloud, fleet: WantedFleet) -> tuple[CloudCatalog, FleetPlan]:
-    assigned = assign(fleet, _observe(cloud, fleet))
+    assigned = assign(fleet, observe_fleet(cloud, fleet))
     descriptions = [own_description(cloud.project_id, wanted.key) for wanted, found in assigned]
 
     def make(catalog: CloudCatalog) -> FleetPlan:
