@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ._wording import abridged
+
 
 class TaskError(Exception):
     """A failure whose text is this collection's own, so it holds no secret."""
@@ -11,8 +13,7 @@ class TaskError(Exception):
 
 class ArgumentError(TaskError):
     def __init__(self, problems: Iterable[str]) -> None:
-        distinct = list(dict.fromkeys(problems))
-        listed = distinct[:40] + ([f"and {len(distinct) - 40} more"] if len(distinct) > 40 else [])
+        listed = abridged(dict.fromkeys(problems), 40, "and {} more".format)
         super().__init__(f"Invalid arguments: {'; '.join(listed)}.")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -79,3 +80,7 @@ FIELD_OF_ARGUMENT = {argument: field for field in FIELDS.values() for argument i
 def is_unknown(value: object) -> bool:
     """Whether a value stands for something that an earlier task has yet to make."""
     return isinstance(value, str) and KNOWN_AFTER_APPLY in value
+
+
+def most_disruptive(actions: Iterable[Action]) -> Action:
+    return max(actions, key=ACTIONS.index, default="noop")

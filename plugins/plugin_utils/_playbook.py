@@ -10,9 +10,8 @@ from typing import Any
 
 import yaml
 
-from ..module_utils._arguments.generated import without_unset
 from ..module_utils._arguments.option import Arguments
-from ..module_utils._arguments.values import is_uuid
+from ..module_utils._arguments.values import is_uuid, without_unset
 from ..module_utils._state.resources import Json
 
 _WIDTH = 118

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from ..module_utils._fields import ACTIONS, Action
+from ..module_utils._fields import ACTIONS, Action, most_disruptive
+from ..module_utils._plan.alike import group_alike
 from ..module_utils._plan.change import Change
-from ..module_utils._plan.diff import ERASES, PARTICIPLES, change_lines, counted, group_alike, one_line
+from ..module_utils._plan.diff import ERASES, PARTICIPLES, change_lines
+from ..module_utils._wording import counted, one_line
 
 
 class Status(Enum):
@@ -151,7 +153,7 @@ def _resource(result: Mapping[str, Any], status: Status) -> Iterator[Entry]:
             status,
             kind,
             one_line(name),
-            max((each.action for each in changes), key=ACTIONS.index, default=None),
+            most_disruptive(each.action for each in changes) if changes else None,
             (*change_lines(changes), *message),
             any(each.erases for each in changes),
             tuple(each["id"] for each in listed),

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from itertools import zip_longest
 
-from ..module_utils._plan.diff import ERASES, aligned, counted, wrapped
-from ..module_utils._plan.fleet import some
+from ..module_utils._plan.diff import ERASES
+from ..module_utils._wording import aligned, counted, some, wrapped
 from ._summary import Row, Summary
 
 _HEADINGS = ("Status", "Action", "Resource", "Change")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from ..module_utils._arguments.generated import expressible, server_identity, without_unset
+from ..module_utils._arguments.generated import expressible, server_identity
 from ..module_utils._arguments.option import Arguments
-from ..module_utils._arguments.values import is_uuid
-from ..module_utils._arguments.volume import ATTACHMENT, VOLUME
+from ..module_utils._arguments.values import is_uuid, without_unset
+from ..module_utils._arguments.volume import ATTACHMENT, CINDERS_OWN_KEYS, VOLUME
 from ._playbook import Takeover
 from ._tfstate_reader import DAMAGED, Resource, StateError, read_resources
 from ._tfstate_server import current_metadata, first_block, server_arguments
@@ -58,9 +58,7 @@ def _volume(resource: Resource) -> Arguments:
     sources = without_unset(
         {"snapshot_id": get("snapshot_id"), image: get("image_id"), "source_vol_id": get("source_vol_id")}
     )
-    metadata = {
-        key: value for key, value in current_metadata(resource).items() if key not in ("readonly", "attached_mode")
-    }
+    metadata = {key: value for key, value in current_metadata(resource).items() if key not in CINDERS_OWN_KEYS}
     plain = {name: get(name) for name in ("name", "size", "description", "volume_type", "availability_zone")}
     source = dict(list(sources.items())[:1])
     return {"id": resource.attributes["id"]} | expressible(VOLUME, **plain, **source, metadata=metadata)

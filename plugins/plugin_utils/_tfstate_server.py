@@ -6,10 +6,10 @@ and so unmanaged, because giving it could change the server.
 
 from __future__ import annotations
 
-from ..module_utils._arguments.generated import expressible, expressible_metadata, expressible_tags, without_unset
+from ..module_utils._arguments.generated import expressible, expressible_metadata, expressible_tags
 from ..module_utils._arguments.option import Arguments
 from ..module_utils._arguments.server import SERVER
-from ..module_utils._arguments.values import is_uuid
+from ..module_utils._arguments.values import is_uuid, without_unset
 from ..module_utils._state.resources import Json
 from ..module_utils._state.server import POWER_STATE_OF
 from ._tfstate_reader import Resource

@@ -4,15 +4,15 @@ import re
 
 import pytest
 
+from ansible_collections.stackplan.compute.plugins.module_utils._plan.alike import group_alike
 from ansible_collections.stackplan.compute.plugins.module_utils._plan.diff import (
     ERASES,
-    group_alike,
     in_words,
     render,
     render_many,
-    shown,
 )
 from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import SERVER
+from ansible_collections.stackplan.compute.plugins.module_utils._wording import shown
 from tests.support.model import Model
 from tests.support.model_tasks import WEB, apply, apply_fleet, fleet_plan, plan
 

@@ -6,13 +6,14 @@ import random
 import time
 from typing import Callable
 
+from .._arguments.values import without_unset
 from .._cloud.actions import cause, events
 from .._cloud.api import Written
 from .._errors import CloudError, LookAgainError
 from .._plan import steps
-from .._plan.new_disk import EDITS_FLAG, SETS_FLAG_ON_ATTACH
 from .._state.catalog import VOLUME
 from .._state.resources import Attachment
+from .._versions import EDITS_FLAG, SETS_FLAG_ON_ATTACH
 from .job import Job
 
 _TURN_PATIENCE = 300  # Seconds. Cinder lets one server at a time attach or detach a multiattach volume.
@@ -46,7 +47,7 @@ def attach(job: Job, step: steps.Attach) -> None:
     volume_id, server_id = step.volume_id or job.made_volumes[step.volume_name], job.server.id
     doing = f"attach the volume {volume_id} to {job.server.name}"
     given = {"device": step.device, "tag": step.tag, "delete_on_termination": step.delete_on_termination}
-    body = {"volumeAttachment": {"volumeId": volume_id} | {name: value for name, value in given.items() if value}}
+    body = {"volumeAttachment": {"volumeId": volume_id} | without_unset(given)}
     version = SETS_FLAG_ON_ATTACH if step.delete_on_termination else None
     written = _in_turn(job, volume_id, lambda: job.write("POST", "/os-volume_attachments", body, doing, version))
     job.learned["device"] = written.body["volumeAttachment"].get("device")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from .._arguments.values import without_unset
 from .._cloud.servers import complete, ids_named
 from .._errors import CloudError, LookAgainError, LostReplyError
 from .._plan import steps
@@ -53,7 +54,7 @@ def _request(job: Job, step: steps.Boot, made_ports: list[str]) -> Json:
             port_id = network.prepare_port(job, nic)
             made_ports += [] if nic.port_id else [port_id]
             entry = {"port": port_id}
-        networks.append({name: value for name, value in (entry | {"tag": nic.tag}).items() if value})
+        networks.append(without_unset(entry | {"tag": nic.tag}))
     server.setdefault("networks", networks)
     if "block_device_mapping_v2" in server:
         disks = server["block_device_mapping_v2"] = [dict(disk) for disk in server["block_device_mapping_v2"]]

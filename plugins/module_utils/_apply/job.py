@@ -11,8 +11,9 @@ from .._cloud.catalog import CloudCatalog
 from .._cloud.cloud import Cloud
 from .._cloud.watch import await_server
 from .._errors import CloudError, TaskError
-from .._state.resources import Json, Version
+from .._state.resources import Json
 from .._state.server import GONE, Server
+from .._versions import Version
 
 
 @dataclass

@@ -6,7 +6,8 @@ from .._cloud.api import segment
 from .._errors import CloudError
 from .._plan import steps
 from .._state.record import is_record_tag
-from .._state.server import LOCK_REASON, LOCK_REASONS, POWER_STATE_OF
+from .._state.server import LOCK_REASON, POWER_STATE_OF
+from .._versions import HAS_LOCK_REASONS
 from .job import Job
 
 
@@ -38,12 +39,12 @@ def set_password(job: Job, step: steps.SetPassword) -> None:
 
 
 def lock(job: Job) -> None:
-    has_reasons = job.cloud.nova.version >= LOCK_REASONS
+    has_reasons = job.cloud.nova.version >= HAS_LOCK_REASONS
     job.act(
         "lock",
         {"locked_reason": LOCK_REASON} if has_reasons else None,
         f"lock {job.name}",
-        LOCK_REASONS if has_reasons else None,
+        HAS_LOCK_REASONS if has_reasons else None,
     )
 
 

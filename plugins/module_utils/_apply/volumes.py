@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from .._errors import CloudError, LookAgainError, LostReplyError
 from .._plan import steps
-from .._plan.volume import GROWS_ATTACHED
 from .._state.catalog import VOLUME
 from .._state.resources import Volume
+from .._versions import GROWS_ATTACHED
 from .job import Job
 
 

@@ -6,6 +6,8 @@ from .._fields import CONSENTS
 from . import values
 from .option import Option
 
+NAME = Option(convert=values.label)
+ID = Option(convert=values.uuid)
 REFERENCE = Option(convert=values.reference)
 REFERENCES = Option("list", "str", convert=values.reference)
 FLAG = Option("bool")

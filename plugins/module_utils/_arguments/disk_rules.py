@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._fields import FIELDS, is_unknown
+from .._fields import FIELDS
 from .option import Arguments
+from .values import repeated
 
 
 def is_local(disk: Arguments) -> bool:
@@ -69,9 +70,8 @@ def disk_problems(arguments: Arguments) -> Iterator[str]:
         for disk in disks
         if "volume_name" in disk or disk.get("source_type") == "volume"
     ]
-    for volume in dict.fromkeys(volumes):
-        if volume and not is_unknown(volume) and volumes.count(volume) > 1:
-            yield f"block_device lists the volume {volume} more than once"
+    for volume in repeated(volumes):
+        yield f"block_device lists the volume {volume} more than once"
     if arguments.get("personality") and any("volume_type" in d and "volume_name" not in d for d in disks):
         yield "personality excludes block_device.volume_type, since no version of Nova takes both"
 

@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterator
 
 from .._fields import FIELD_OF_ARGUMENT
+from .._wording import some
 from . import values
 from .common import CONSENT, WRITING
 from .option import Arguments, Option
 from .server import SERVER
-from .server_rules import repeated, server_problems
+from .server_rules import server_problems
+from .values import repeated
 
 MAX_MEMBERS = 5000
 
@@ -64,7 +66,7 @@ def fleet_problems(arguments: Arguments) -> Iterator[str]:
         for problem in (*too_long, *server_problems(member)):
             culprits.setdefault(problem, []).append(member["name"])
     for problem, names in culprits.items():
-        yield f"{problem} (in {names[0]}{f' and {len(names) - 1} more' if len(names) > 1 else ''})"
+        yield f"{problem} (in {some(names, 1)})"
 
 
 def members(arguments: Arguments) -> list[Arguments]:

@@ -8,12 +8,8 @@ from typing import Any
 from .._fields import is_unknown
 from .option import Arguments, Options
 from .server import SERVER
-from .server_rules import repeated
 from .validate import clean
-
-
-def without_unset(arguments: Mapping[str, Any]) -> Arguments:
-    return {name: value for name, value in arguments.items() if value}
+from .values import repeated, without_unset
 
 
 def expressible(options: Options, **arguments: Any) -> Arguments:

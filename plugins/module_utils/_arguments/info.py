@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from . import values
-from .common import CONNECTION
-from .option import Option
+from .common import CONNECTION, ID, NAME
 from .server import SERVER
 
 INFO = {
     **CONNECTION,
-    "name": SERVER["name"],
-    "id": SERVER["id"],
+    "name": NAME,
+    "id": ID,
     "tags": SERVER["tags"],
-    "fleet": Option(convert=values.label),
+    "fleet": NAME,
 }

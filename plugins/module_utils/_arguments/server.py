@@ -7,15 +7,14 @@ from typing import Any
 
 from .._fields import FIELD_OF_ARGUMENT, FIELDS
 from . import values
-from .common import CONSENT, DESCRIPTION, DEVICE_TAG, FLAG, METADATA, REFERENCE, REFERENCES, SIZE, WRITING
+from .common import CONSENT, DESCRIPTION, DEVICE_TAG, FLAG, ID, METADATA, NAME, REFERENCE, REFERENCES, SIZE, WRITING
 from .option import Option
 
-_NAME = Option(convert=values.label)
 _ZONE = Option(convert=values.matching(r"[^:]*(:[^:]*){0,2}", "a zone, zone:host or zone:host:node"))
 
 _NIC = {
-    "uuid": Option(convert=values.uuid),
-    "name": _NAME,
+    "uuid": ID,
+    "name": NAME,
     "port": REFERENCE,
     "subnet": REFERENCE,
     "fixed_ip_v4": Option(convert=values.address(4)),
@@ -41,14 +40,14 @@ _NIC = {
 _DISK = {
     "source_type": Option(choices=("blank", "image", "volume", "snapshot"), required=True),
     "uuid": REFERENCE,
-    "name": _NAME,
+    "name": NAME,
     "destination_type": Option(choices=("volume", "local")),
     "volume_size": SIZE,
     "boot_index": Option("int", convert=lambda index: max(index, -1)),
     "delete_on_termination": FLAG,
     "guest_format": Option(convert=str.lower),
     "volume_type": REFERENCE,
-    "volume_name": _NAME,
+    "volume_name": NAME,
     "device_type": Option(convert=str.lower),
     "disk_bus": Option(convert=str.lower),
     "multiattach": FLAG,
@@ -91,14 +90,14 @@ def _ignorable(name: str) -> str:
 
 
 SERVER = {
-    "name": _NAME,
-    "id": Option(convert=values.uuid),
+    "name": NAME,
+    "id": ID,
     "description": DESCRIPTION,
     "image_id": REFERENCE,
-    "image_name": _NAME,
-    "image_family": _NAME,
+    "image_name": NAME,
+    "image_family": NAME,
     "flavor_id": REFERENCE,
-    "flavor_name": _NAME,
+    "flavor_name": NAME,
     "flavor_min": Option(
         "dict",
         options={
@@ -120,12 +119,12 @@ SERVER = {
         },
         aliases=("personalities",),
     ),
-    "key_pair": _NAME,
+    "key_pair": NAME,
     "admin_pass": Option(verbatim=True, convert=lambda password: password or None),
     "rebuild_trigger": Option(),
     "availability_zone": _ZONE,
     "availability_zone_hints": _ZONE,
-    "hypervisor_hostname": _NAME,
+    "hypervisor_hostname": NAME,
     "scheduler_hints": Option("dict", options=_HINTS, convert=_hints),
     "config_drive": FLAG,
     "network": Option("list", "dict", _NIC, aliases=("networks",)),

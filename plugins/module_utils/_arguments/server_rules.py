@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from .._fields import FIELDS, is_unknown
+from .._fields import FIELDS
 from .disk_rules import disk_problems
 from .option import Arguments
+from .values import repeated
 
 MAX_TAGS = 50
 
@@ -43,10 +43,6 @@ def server_problems(arguments: Arguments) -> Iterator[str]:
         yield f"personality lists {path} more than once"
     yield from _nic_problems(arguments.get("network", []))
     yield from disk_problems(arguments)
-
-
-def repeated(items: Iterable[object]) -> list[object]:
-    return [item for item, count in Counter(items).items() if count > 1 and item and not is_unknown(item)]
 
 
 def _nic_problems(nics: list[Arguments]) -> Iterator[str]:

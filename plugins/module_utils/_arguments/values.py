@@ -5,8 +5,11 @@ from __future__ import annotations
 import base64
 import ipaddress
 import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
+from .._fields import is_unknown
 from .option import Arguments
 from .validate import scalar_text
 
@@ -14,7 +17,7 @@ MAX_USER_DATA = 49149  # Nova takes 65,535 characters of base64.
 MAX_FILE_CONTENT = 7680  # And 10,240 of a personality file.
 GZIP_MAGIC = b"\x1f\x8b"
 
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+UUID_PATTERN = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _CLOUD_INIT_STARTS = (
     b"#cloud-",
     b"#!/",
@@ -29,7 +32,7 @@ _CLOUD_INIT_STARTS = (
 
 
 def is_uuid(text: str) -> bool:
-    return _UUID.fullmatch(text) is not None
+    return re.fullmatch(UUID_PATTERN, text, re.IGNORECASE) is not None
 
 
 def to_bytes(text: str) -> bytes:
@@ -179,3 +182,11 @@ def _within(data: bytes, limit: int) -> None:
 
 def without_nulls(mapping: Arguments) -> dict[str, Any]:
     return {key: value for key, value in mapping.items() if value is not None}
+
+
+def without_unset(arguments: Mapping[str, Any]) -> Arguments:
+    return {name: value for name, value in arguments.items() if value}
+
+
+def repeated(items: Iterable[object]) -> list[object]:
+    return [item for item, count in Counter(items).items() if count > 1 and item and not is_unknown(item)]

@@ -6,21 +6,23 @@ from collections.abc import Iterator
 
 from .._fields import is_unknown
 from . import values
-from .common import DESCRIPTION, DEVICE_TAG, FLAG, METADATA, REFERENCE, SIZE, WRITING
+from .common import DESCRIPTION, DEVICE_TAG, FLAG, ID, METADATA, NAME, REFERENCE, SIZE, WRITING
 from .option import Arguments, Option
+
+CINDERS_OWN_KEYS = ("attached_mode", "readonly")  # In a volume's metadata.
 
 VOLUME = {
     **WRITING,
-    "name": Option(convert=values.label),
-    "id": Option(convert=values.uuid),
+    "name": NAME,
+    "id": ID,
     "size": SIZE,
     "description": DESCRIPTION,
     "metadata": METADATA,
     "volume_type": REFERENCE,
-    "availability_zone": Option(convert=values.label),
+    "availability_zone": NAME,
     "read_only": FLAG,
     "image_id": REFERENCE,
-    "image_name": Option(convert=values.label),
+    "image_name": NAME,
     "snapshot_id": REFERENCE,
     "source_vol_id": REFERENCE,
     "multiattach": FLAG,
@@ -36,7 +38,7 @@ def volume_problems(arguments: Arguments) -> Iterator[str]:
         yield f"a volume has one source, so {' and '.join(sources)} exclude each other"
     if "multiattach" in arguments:
         yield "multiattach comes from the volume's type: name a multiattach type in volume_type"
-    for key in arguments.get("metadata", {}).keys() & {"readonly", "attached_mode"}:
+    for key in arguments.get("metadata", {}).keys() & CINDERS_OWN_KEYS:
         yield f"metadata key {key} belongs to Cinder: use read_only"
 
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from functools import partial
 
 from .._state.resources import Json
+from .._versions import SHOWS_EVENT_DETAILS
 from .cloud import Cloud
-
-_SHOWS_DETAILS = (2, 84)
 
 _LIKELY_CAUSES = {
     "conductor_migrate_server": "usually no host has room",
@@ -20,7 +19,7 @@ _LIKELY_CAUSES = {
 
 
 def events(cloud: Cloud, server_id: str, request_id: str) -> list[Json]:
-    version = min(cloud.nova.version, _SHOWS_DETAILS)
+    version = min(cloud.nova.version, SHOWS_EVENT_DETAILS)
     body = (
         cloud.nova.find(f"/servers/{server_id}/os-instance-actions/{request_id}", version=version)
         if request_id

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Union
 from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
 from .._errors import CloudError, LookAgainError, LostReplyError, TaskError
-from .._state.resources import Json, Version
+from .._state.resources import Json
+from .._versions import OLDEST_CINDER, OLDEST_NOVA, Version, version_text
 from .clock import Clock
 from .replies import describe_reply, document, request_id
 from .session import Session
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 Query = Mapping[str, Union[str, Sequence[str]]]
 
-OLDEST_NOVA = (2, 60)
 MAX_QUERY_BYTES = 6000  # Many proxies refuse a URL of 8192.
 
 _VERSION_IN_PATH = re.compile(r"/v[0-9]+(?:\.[0-9]+)?(?=/|$)")
@@ -38,7 +38,7 @@ class Service:
 
 
 NOVA = Service("nova", "compute", "v2.1", "compute", OLDEST_NOVA, "itemNotFound")
-CINDER = Service("cinder", "block-storage", "v3", "volume", (3, 0), "itemNotFound")
+CINDER = Service("cinder", "block-storage", "v3", "volume", OLDEST_CINDER, "itemNotFound")
 NEUTRON = Service("neutron", "network", "v2.0", not_found="NeutronError")
 GLANCE = Service("glance", "image", "v2", not_found="No image found")
 
@@ -144,7 +144,7 @@ class Api:
     def _request(self, method: str, url: str, body: object, version: Version | None, doing: str) -> Response:
         version = version or self._service.usual
         name = self._service.microversion_name
-        headers = {"OpenStack-API-Version": f"{name} {version[0]}.{version[1]}"} if version else {}
+        headers = {"OpenStack-API-Version": f"{name} {version_text(version)}"} if version else {}
         return self._session.request(method, url, headers, body, self._clock, doing)
 
     def _failure(self, reply: Response, doing: str) -> CloudError:

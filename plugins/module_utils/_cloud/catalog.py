@@ -7,9 +7,9 @@ from typing import Any, Callable
 
 from .._state import catalog as kinds
 from .._state.catalog import Kind, T
-from .._state.nics import NIC_TAGS_SHOWN
-from .._state.resources import Attachment, Flavor, Json, Version, parse_attachment
+from .._state.resources import Attachment, Flavor, Json, parse_attachment
 from .._state.server import Server
+from .._versions import LAST_WITH_FLAVOR_ID, LISTS_ATTACHMENTS, OLDEST_NOVA, SHOWS_DEVICE_TAGS, Version
 from . import servers
 from .api import segment
 from .cloud import Cloud
@@ -158,7 +158,7 @@ class CloudCatalog:
 
     def flavor_id(self, server: Server) -> str:
         def read() -> str:
-            body = self._cloud.nova.find(f"/servers/{server.id}", version=(2, 46))
+            body = self._cloud.nova.find(f"/servers/{server.id}", version=LAST_WITH_FLAVOR_ID)
             return str(body["server"]["flavor"]["id"]) if body else ""
 
         # Servers with the same flavor share one answer, so a withdrawn flavor costs a fleet one request.
@@ -178,23 +178,23 @@ class CloudCatalog:
         return list(self._once(self._volatile, (name, server_id), read))
 
     def attachments(self, server_id: str) -> Mapping[str, Attachment]:
-        rows = self._of_server(server_id, "os-volume_attachments", "volumeAttachments", (2, 79))
+        rows = self._of_server(server_id, "os-volume_attachments", "volumeAttachments", SHOWS_DEVICE_TAGS)
         return {row["volumeId"]: parse_attachment(row) for row in rows}
 
     def nic_tags(self, server_id: str) -> Mapping[str, str | None]:
-        rows = self._of_server(server_id, "os-interface", "interfaceAttachments", NIC_TAGS_SHOWN)
+        rows = self._of_server(server_id, "os-interface", "interfaceAttachments", SHOWS_DEVICE_TAGS)
         return {row["port_id"]: row.get("tag") for row in rows}
 
     def rebuilds(self, server_id: str) -> Sequence[tuple[str, bool]]:
-        rows = self._of_server(server_id, "os-instance-actions", "instanceActions", (2, 60))
+        rows = self._of_server(server_id, "os-instance-actions", "instanceActions", OLDEST_NOVA)
         return [(row["request_id"], not row.get("message")) for row in rows if row["action"] == "rebuild"]
 
     def holders(self, volume_id: str) -> Sequence[str]:
         def read() -> list[str]:
             volume = self.get(kinds.VOLUME, volume_id)
-            if volume is None or volume.devices or self._cloud.cinder.version < (3, 27):
+            if volume is None or volume.devices or self._cloud.cinder.version < LISTS_ATTACHMENTS:
                 return list(volume.devices) if volume else []
-            rows = self._cloud.cinder.list("/attachments", "attachments", {"volume_id": volume_id}, (3, 27))
+            rows = self._cloud.cinder.list("/attachments", "attachments", {"volume_id": volume_id}, LISTS_ATTACHMENTS)
             return [row["instance"] for row in rows if row["volume_id"] == volume_id and row["instance"]]
 
         return list(self._once(self._volatile, ("holders", volume_id), read))

@@ -10,23 +10,30 @@ from dataclasses import replace
 
 from .._errors import CloudError
 from .._state.record import fleet_tag
-from .._state.resources import FloatingIp, Json, Port, Version, parse_floating_ip, parse_port
-from .._state.server import GONE, LOCK_REASONS, Server, parse_server, with_ports
+from .._state.resources import FloatingIp, Json, Port, parse_floating_ip, parse_port
+from .._state.server import GONE, Server, parse_server, with_ports
+from .._versions import HAS_LOCK_REASONS, SHOWS_HINTS, Version
 from .api import Query, batches, segment
 from .cloud import Cloud
-
-_SHOWS_HINTS = (2, 100)
 
 
 def _version(cloud: Cloud, with_hints: bool) -> Version:
     """The versions between these two add nothing that is needed, and cost Nova more queries."""
     highest = cloud.nova.version
-    return _SHOWS_HINTS if with_hints and highest >= _SHOWS_HINTS else min(highest, LOCK_REASONS)
+    return SHOWS_HINTS if with_hints and highest >= SHOWS_HINTS else min(highest, HAS_LOCK_REASONS)
 
 
 def name_pattern(name: str) -> str:
     """A regex that matches at least this name in Python, MySQL and PostgreSQL, which all escape differently."""
     return "^" + re.sub(r"[^\x00-\x7f]+", ".+", re.sub(r"[^A-Za-z0-9 _\-\x80-\U0010ffff]", ".", name))
+
+
+def _prefix_pattern(names: Iterable[str]) -> str:
+    return name_pattern(os.path.commonprefix(list(names)))  # noqa: RUF071 (these are names, not paths)
+
+
+def _names_by_id(cloud: Cloud, query: Query) -> dict[str, str]:
+    return {row["id"]: row.get("name", "") for row in cloud.nova.list("/servers", "servers", query)}
 
 
 def get_server(cloud: Cloud, server_id: str, with_hints: bool = True) -> Server | None:
@@ -50,8 +57,12 @@ def named(cloud: Cloud, name: str, with_hints: bool = True) -> list[Server]:
 
 
 def ids_named(cloud: Cloud, name: str) -> list[str]:
-    rows = cloud.nova.list("/servers", "servers", {"name": name_pattern(name) + "$"})
-    return [row["id"] for row in rows if row.get("name") == name]
+    return [each for each, found in _names_by_id(cloud, {"name": name_pattern(name) + "$"}).items() if found == name]
+
+
+def possible_namesakes(cloud: Cloud, names: Iterable[str]) -> dict[str, str]:
+    """The names by id of the servers that have one of these names, and perhaps of others."""
+    return _names_by_id(cloud, {"name": _prefix_pattern(names)})
 
 
 def of_fleet(cloud: Cloud, label: str, names: Collection[str] = (), ids: Collection[str] = ()) -> list[Server]:
@@ -59,9 +70,8 @@ def of_fleet(cloud: Cloud, label: str, names: Collection[str] = (), ids: Collect
     tag = fleet_tag(label)
     found = {server.id: server for server in list_servers(cloud, {"tags": tag}) if server.record.fleet == label}
     if names:
-        prefix = os.path.commonprefix(list(names))  # noqa: RUF071 (these are names, not paths)
-        query = {"not-tags": tag, "name": name_pattern(prefix)}
-        if any(row.get("name") in names for row in cloud.nova.list("/servers", "servers", query)):
+        query = {"not-tags": tag, "name": _prefix_pattern(names)}
+        if any(name in names for name in _names_by_id(cloud, query).values()):
             found |= {server.id: server for server in list_servers(cloud, query) if server.name in names}
     return living([*found.values(), *(get_server(cloud, each) for each in ids if each not in found)])
 

@@ -9,11 +9,10 @@ from typing import Any, Callable
 from .._state import catalog as kinds
 from .._state.catalog import Kind
 from .._state.resources import Json
+from .._versions import SHOWS_EXTRA_SPECS
 from .api import Query, segment
 from .cloud import Cloud
 from .servers import neutron_rows
-
-_SHOWS_EXTRA_SPECS = (2, 61)
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def read_many(cloud: Cloud, kind: Kind[Any], filters: Mapping[str, str]) -> Sequ
     if kind is kinds.FLOATING_IP and "name" in query:
         query["floating_ip_address"] = query.pop("name")
     if source.service != "neutron":
-        version = min(cloud.nova.version, _SHOWS_EXTRA_SPECS) if kind is kinds.FLAVOR else None
+        version = min(cloud.nova.version, SHOWS_EXTRA_SPECS) if kind is kinds.FLAVOR else None
         rows = cloud.api(source.service).list(source.path, source.key, query, version)
         return [row for row in rows if not row.get("OS-FLV-DISABLED:disabled")]
     rows = neutron_rows(cloud, source.key, query)

@@ -11,10 +11,10 @@ from .._state.disks import first_device
 from .._state.resources import Attachment, Json, Volume, id_of
 from .._state.server import SHELVED, Server
 from .._state.wanted import WantedAttachment
+from .._versions import EDITS_FLAG, SETS_FLAG_ON_ATTACH, SHOWS_DEVICE_TAGS
 from .change import Change, Plan, change
-from .disks import TAGS_SHOWN
 from .draft import Draft
-from .new_disk import EDITS_FLAG, SETS_FLAG_ON_ATTACH, check_available, other_holders
+from .new_disk import check_available, other_holders
 from .protection import refuse_if_locked_by_others, restore_lock
 from .steps import Attach, Detach, FlagVolume, Step
 
@@ -123,7 +123,7 @@ def _compare(draft: Draft, wanted: WantedAttachment, server: Server, volume: Vol
     """Returns delete_on_termination as it will be."""
     if wanted.asks_cinder and server.id not in volume.devices and server.state not in SHELVED:
         draft.refuse(f"Nova lists the attachment, but Cinder does not: the volume is {volume.status}")
-    if wanted.tag and not draft.supports("nova", TAGS_SHOWN):
+    if wanted.tag and not draft.supports("nova", SHOWS_DEVICE_TAGS):
         draft.unverified.append("tag")
     elif wanted.tag not in (None, attachment.tag):
         effect = "only a detach could change it"

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from .._arguments.server_rules import MAX_TAGS
+from .._arguments.values import without_unset
 from .._fields import KNOWN_AFTER_APPLY
 from .._state.catalog import KEY_PAIR, SERVER_GROUP, ZONE
 from .._state.describe import describe_server
 from .._state.record import Record, entry_of
-from .._state.resources import Flavor, Image, Json, Port, Version, id_of
+from .._state.resources import Flavor, Image, Json, Port, id_of
 from .._state.server import Server
 from .._state.wanted import Conduct, Ref, WantedServer
+from .._versions import LAST_WITH_PERSONALITY, OLDEST_NOVA, TAKES_HYPERVISOR, Version
 from .boot_disks import BootDisks, design_disks, disk_facts
 from .boot_nics import BootNics, design_nics
 from .change import Change, change
@@ -24,13 +26,9 @@ from .image import check_image_fits, image_facts, resolve_image
 from .new_disk import local_facts, shown_disk
 from .new_nic import group_ids, nic_facts, shown_nic
 from .readable import STATUS_OF
-from .rebuild import WITH_PERSONALITY
 from .route import Route
 from .server_draft import HIDDEN
 from .steps import Boot, Step
-
-_USUAL = (2, 60)
-_WITH_HYPERVISOR = (2, 74)
 
 
 @dataclass(frozen=True)
@@ -89,7 +87,7 @@ def design(
         "personality": whole.personality and whole.personality.sent,
         "adminPass": whole.admin_pass and whole.admin_pass.sent,
     }
-    request: Json = {"server": {name: value for name, value in server.items() if value}}
+    request: Json = {"server": without_unset(server)}
     if hints:
         request["os:scheduler_hints"] = ({"group": group_id} if group_id else {}) | dict(hints.others)
 
@@ -169,12 +167,12 @@ def _version(draft: Draft, wanted: WantedServer, disks: BootDisks) -> Version:
     """The lowest that carries the request, since personality is gone from later ones."""
     needs = dict(disks.needs)
     if wanted.hypervisor_hostname:
-        needs["hypervisor_hostname"] = _WITH_HYPERVISOR
+        needs["hypervisor_hostname"] = TAKES_HYPERVISOR
     for what, version in needs.items():
         draft.require("nova", version, what)
         if wanted.personality:
             draft.refuse(f"personality excludes {what}, since no version of Nova takes both")
-    return WITH_PERSONALITY if wanted.personality else max([_USUAL, *needs.values()])
+    return LAST_WITH_PERSONALITY if wanted.personality else max([OLDEST_NOVA, *needs.values()])
 
 
 def _birth_record(
@@ -240,4 +238,4 @@ def _shown(wanted: WantedServer, flavor: Flavor, image: Image | None) -> Json:
         "power_state": wanted.power_state,
         "deletion_protection": wanted.deletion_protection,
     }
-    return {name: value for name, value in shown.items() if value}
+    return without_unset(shown)

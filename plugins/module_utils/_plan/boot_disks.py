@@ -8,18 +8,16 @@ from dataclasses import dataclass, field
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import SNAPSHOT, VOLUME_TYPE
 from .._state.disks import identity, origin_facts
-from .._state.resources import Flavor, Image, Json, Version
+from .._state.resources import Flavor, Image, Json
 from .._state.server import Server
 from .._state.wanted import Disk, Ref, WantedServer
+from .._versions import BOOTS_MULTIATTACH, EDITS_FLAG, TAKES_VOLUME_TYPE, Version
 from .change import Change, change
 from .disks import future_volume_key
 from .draft import Draft
 from .image import resolve_image
-from .new_disk import EDITS_FLAG, guest_options, is_scratch, option_facts, prepare_volume
+from .new_disk import guest_options, is_scratch, option_facts, prepare_volume
 from .steps import MakeVolume, Step
-
-_WITH_MULTIATTACH = (2, 60)
-_WITH_VOLUME_TYPE = (2, 67)
 
 
 @dataclass
@@ -84,7 +82,7 @@ def _existing(
     prepared = prepare_volume(draft, disk, ref, zone, holders)
     result.preparations += prepared.steps
     if prepared.volume.multiattach:
-        result.needs["a multiattach volume"] = _WITH_MULTIATTACH
+        result.needs["a multiattach volume"] = BOOTS_MULTIATTACH
     if any(isinstance(step, MakeVolume) for step in prepared.steps):
         result.new_sizes += (prepared.volume.size,)
         return {"source_type": "volume", "volume_name": disk.volume_name}
@@ -116,7 +114,7 @@ def _made_by_nova(draft: Draft, result: BootDisks, disk: Disk, flavor: Flavor, r
         mapping["volume_size"] = size
     if disk.volume_type:
         mapping["volume_type"] = draft.find_id(VOLUME_TYPE, disk.volume_type, "block_device")
-        result.needs["block_device.volume_type"] = _WITH_VOLUME_TYPE
+        result.needs["block_device.volume_type"] = TAKES_VOLUME_TYPE
     if not disk.is_local:
         result.new_sizes += (size or smallest,)
         result.must_be_pinned |= not disk.is_root

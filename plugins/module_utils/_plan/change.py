@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .._fields import ACTIONS, COSTS, Action
+from .._fields import COSTS, Action, most_disruptive
 from .._state.resources import Json
 from .._state.server import Server
 from .steps import Step
@@ -58,7 +58,7 @@ class Plan:
 
     @property
     def action(self) -> Action:
-        return max((each.action for each in self.changes), key=ACTIONS.index, default="noop")
+        return most_disruptive(each.action for each in self.changes)
 
     @property
     def is_settled(self) -> bool:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import json
-import re
-import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from .._fields import ACTIONS, Action
+from .._wording import aligned, counted, one_line, shown, wrapped
+from .alike import Alike, group_alike
 from .change import Change, Plan
 
 ERASES = "!! ERASES DATA"
@@ -26,31 +24,6 @@ PARTICIPLES: dict[Action, str] = {
 }
 _WHOLE = ("instance", "volume")  # Fields that stand for the resource itself.
 _INDENT = "    "
-
-# Besides its name, what sets a server apart from others that undergo the same change.
-_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_ADDRESS = r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}|(?:[0-9a-f]{0,4}:){2,7}[0-9a-f]{1,4}"
-
-
-def shown(value: Any) -> str:
-    if value is None:
-        return "(none)"
-    if isinstance(value, str) and value and value.isprintable() and value == value.strip():
-        return value
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{shown(key)}: {shown(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, (list, tuple)):
-        return "[" + ", ".join(map(shown, value)) + "]"
-    return json.dumps(value)
-
-
-def one_line(text: str) -> str:
-    """So that a name or a fault cannot pose as further lines of a plan, or steer the terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def in_words(change: Change) -> str:
@@ -87,53 +60,6 @@ def _edits(label: str, before: Any, after: Any) -> Iterator[str]:
         yield f"+ {label}: {shown(after)}" if before is None else f"- {label}: {shown(before)}"
     else:
         yield f"~ {label}: {shown(before)} -> {shown(after)}"
-
-
-@dataclass(frozen=True)
-class Alike:
-    """Texts that differ only in their resources' own names, ids and addresses."""
-
-    positions: list[int]
-    lines: list[str]  # With a placeholder wherever they differ.
-    values: dict[str, tuple[str, ...]]  # What each placeholder but {name} stands for, in the order of `positions`.
-
-
-def group_alike(texts: Sequence[tuple[object, str, Sequence[str]]]) -> list[Alike]:
-    """Each text is a key that must be equal within a group, a resource's name, and lines."""
-    groups: dict[object, dict[int, list[str]]] = {}
-    for position, (key, name, lines) in enumerate(texts):
-        particular = rf"(?<![^\W_])({_ID}|{_ADDRESS}|{re.escape(name)})(?![^\W_])"
-        parts = re.split(particular, "\n".join(lines))
-        kinds = ["name" if part == name else _kind(part) for part in parts[1::2]]
-        groups.setdefault((key, *parts[::2], *kinds), {})[position] = parts
-    return [_merged(group, tuple(texts[position][1] for position in group)) for group in groups.values()]
-
-
-def _kind(particular: str) -> str:
-    return "id" if re.fullmatch(_ID, particular) else "address"
-
-
-def _merged(group: Mapping[int, list[str]], names: tuple[str, ...]) -> Alike:
-    placeholders: dict[tuple[str, ...], str] = {}
-    counts: Counter[str] = Counter()
-    text = ""
-    for column in zip(*group.values()):
-        if len(set(column)) > 1 and column != names and column not in placeholders:
-            kind = _kind(column[0])
-            counts[kind] += 1
-            placeholders[column] = f"{{{kind}{counts[kind]}}}"
-        text += column[0] if len(set(column)) == 1 else placeholders.get(column, "{name}")
-    return Alike(list(group), text.split("\n"), {name: column for column, name in placeholders.items()})
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-
-
-def wrapped(text: str, width: int, indent: str = "") -> list[str]:
-    """Names and ids stay whole."""
-    return textwrap.wrap(text, width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)
 
 
 def _erases(plan: Plan) -> bool:

@@ -11,9 +11,8 @@ from .._state.record import Entry
 from .._state.resources import Volume, id_of
 from .._state.server import Server
 from .._state.wanted import Disk, Ref, WantedServer
+from .._versions import EDITS_FLAG, SETS_FLAG_ON_ATTACH, SHOWS_DEVICE_TAGS
 from .new_disk import (
-    EDITS_FLAG,
-    SETS_FLAG_ON_ATTACH,
     check_named_volume,
     guest_options,
     is_scratch,
@@ -25,8 +24,6 @@ from .new_disk import (
 from .server_draft import ServerDraft
 from .steps import Attach, FlagVolume
 from .volume import grow_volume, has_type
-
-TAGS_SHOWN = (2, 70)
 
 
 def with_root_settled(catalog: Catalog, wanted: WantedServer, server: Server) -> WantedServer:
@@ -156,7 +153,7 @@ def _compare_options(draft: ServerDraft, disk: Disk, volume: Volume | None, orig
     unseen = [fact for fact in options if not server.recalls("block_device", fact)]
     tag = next((fact for fact in unseen if fact[2] == "tag"), None)
     tag_differs = False
-    if tag and volume and draft.supports("nova", TAGS_SHOWN):
+    if tag and volume and draft.supports("nova", SHOWS_DEVICE_TAGS):
         attachment = draft.catalog.attachments(server.id).get(volume.id)
         tag_differs = attachment is not None and attachment.tag != disk.tag
         unseen.remove(tag)

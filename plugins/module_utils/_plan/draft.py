@@ -8,14 +8,11 @@ from typing import Any
 from .._arguments.values import is_uuid
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import Catalog, Kind, T
-from .._state.resources import Named, Version
+from .._state.resources import Named
 from .._state.wanted import Ref
+from .._versions import Version, version_text
 from .change import Change, Plan
 from .steps import Step
-
-
-def version_text(version: Version) -> str:
-    return f"{version[0]}.{version[1]}"
 
 
 def ambiguity(label: str, name: object, found: Sequence[Named]) -> str:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from .._state.catalog import Catalog
 from .._state.server import Server
 from .._state.wanted import WantedFleet, WantedServer
+from .._wording import abridged, some
 from .change import Plan
 from .guard import Permission, objections
 from .server import is_ambiguous, plan_server
@@ -88,8 +89,7 @@ def fleet_objections(plan: FleetPlan, permission: Permission) -> list[str]:
         for reason in () if member.is_held_back else objections(member.plan, permission):
             affected[reason].append(member.name)
     reasons = [f"{some(names)}: {reason}" for reason, names in affected.items()]
-    more = [f"{len(reasons) - 10} more reasons are in the members' results"] if len(reasons) > 10 else []
-    return [*plan.problems, *reasons[:10], *more]
+    return [*plan.problems, *abridged(reasons, 10, "{} more reasons are in the members' results".format)]
 
 
 def _contested(members: Sequence[Member]) -> list[str]:
@@ -102,8 +102,3 @@ def _contested(members: Sequence[Member]) -> list[str]:
         for claim, names in sorted(claimants.items())
         if len(names) > 1
     ]
-
-
-def some(names: Collection[str]) -> str:
-    listed = list(names)
-    return ", ".join(listed[:8]) + (f" and {len(listed) - 8} more" if len(listed) > 8 else "")

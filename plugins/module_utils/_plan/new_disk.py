@@ -17,9 +17,6 @@ from .draft import Draft
 from .steps import AwaitVolume, Step
 from .volume import check_healthy, design_volume, fixed_differences, grow_volume
 
-SETS_FLAG_ON_ATTACH = (2, 79)
-EDITS_FLAG = (2, 85)
-
 _GUEST_OPTIONS = ("tag", "disk_bus", "device_type", "guest_format")
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from .._arguments.values import without_nulls
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import FLOATING_IP, NETWORK, PORT, SECURITY_GROUP, SUBNET
 from .._state.describe import group_names
@@ -123,7 +124,7 @@ def _new_port(
         groups=(groups or ()) if is_secured else (),
         port_security=is_secured,
     )
-    given = {name: value for name, value in attributes.items() if value is not None}
+    given = without_nulls(attributes)
     return Designed(NewNic(network.id, None, given, tag=nic.tag, floating=floating), with_floating(port, floating))
 
 

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from .._state.catalog import NETWORK
 from .._state.describe import Plugged, group_names, name_of
-from .._state.nics import NIC_TAGS_SHOWN, has_addresses, has_tag, leftovers, listed_ports, wanted_floating_ip
+from .._state.nics import has_addresses, has_tag, leftovers, listed_ports, wanted_floating_ip
 from .._state.record import own_description
 from .._state.resources import Json, Port
 from .._state.wanted import Nic
+from .._versions import SHOWS_DEVICE_TAGS
 from .groups import groups_after, listed_groups, nic_group_facts, warn_of_unlisted
 from .new_nic import design_floating, design_nic, edited_port, nic_facts, port_edits, shown_nic, with_floating
 from .server_draft import ServerDraft
@@ -132,7 +133,7 @@ def _fate_of_floating_ips(port: Port, floating: Floating) -> str:
 def _check_fixed_traits(draft: ServerDraft, nic: Nic, port: Port) -> None:
     if nic.vnic_type not in (None, port.vnic_type) or not has_tag(draft.catalog, nic, port, draft.server):
         draft.refuse(f"network: the port {port} is plugged with another vnic_type or tag; drop it, then list it again")
-    if nic.tag and not draft.supports("nova", NIC_TAGS_SHOWN):
+    if nic.tag and not draft.supports("nova", SHOWS_DEVICE_TAGS):
         draft.unverified.append("network")
     if nic.mac not in (None, port.mac):
         draft.unverified.append("network")

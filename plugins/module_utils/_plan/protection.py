@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from .._state.server import EDITABLE, LOCK_REASONS, Server
+from .._state.server import EDITABLE, Server
+from .._versions import HAS_LOCK_REASONS
 from .change import change
 from .draft import Draft
 from .server_draft import ServerDraft
@@ -17,7 +18,7 @@ def compare_protection(draft: ServerDraft) -> bool:
     if wanted != is_protected:
         draft.differs("deletion_protection", is_protected, wanted, effect="locked" if wanted else "unlocked")
         if wanted and not can_be_marked:
-            draft.require("nova", LOCK_REASONS, f"deletion_protection on a server that is {server.status}")
+            draft.require("nova", HAS_LOCK_REASONS, f"deletion_protection on a server that is {server.status}")
         if server.record.protected and not (wanted or can_be_marked):
             draft.warn(
                 f"its mark cannot be removed while it is {server.status}, "

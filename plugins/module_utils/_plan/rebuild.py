@@ -5,14 +5,12 @@ from __future__ import annotations
 from .._fields import FIELDS, Action
 from .._state.catalog import IMAGE
 from .._state.resources import Image, Json
+from .._versions import LAST_WITH_PERSONALITY, REBUILDS_USER_DATA
 from .hidden import facts_of
 from .image import change_image, check_image_fits, image_facts, resolve_image
 from .protection import refuse_if_protected
 from .server_draft import ServerDraft
 from .steps import Rebuild
-
-WITH_PERSONALITY = (2, 56)
-_WITH_USER_DATA = (2, 57)
 
 
 def obstacle_to_rebuild(draft: ServerDraft) -> str | None:
@@ -56,7 +54,7 @@ def plan_rebuild(draft: ServerDraft) -> Rebuild:
         _will_record(draft, "user_data", facts_of(wanted.user_data))
     if draft.manages("rebuild_trigger"):
         _will_record(draft, "rebuild_trigger", [wanted.rebuild_trigger])
-    return Rebuild(request, WITH_PERSONALITY if wanted.personality else _WITH_USER_DATA)
+    return Rebuild(request, LAST_WITH_PERSONALITY if wanted.personality else REBUILDS_USER_DATA)
 
 
 def _will_record(draft: ServerDraft, subject: str, facts: list[object]) -> None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from .._state.disks import attached_volumes, identity, root_volume, was_made_at_boot
 from .._state.resources import Volume
+from .._versions import EDITS_FLAG
 from .carry_over import successor_nics
-from .new_disk import EDITS_FLAG
 from .protection import refuse_if_locked_by_others, refuse_if_protected
 from .server_draft import ServerDraft
 from .steps import Delete, EditPort, FlagVolume, HandOver, Step

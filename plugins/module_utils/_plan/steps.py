@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from .._state.digest import Secret
-from .._state.resources import Flavor, FloatingIp, Json, Port, Version
+from .._state.resources import Flavor, FloatingIp, Json, Port
 from .._state.server import EDITABLE, SHELVED, Server
 from .._state.wanted import Conduct, Nic
+from .._versions import Version
 
 _POWERED = frozenset({"active", "stopped"})
 _PLUGGABLE = _POWERED | {"paused"}

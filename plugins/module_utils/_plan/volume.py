@@ -5,19 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from .._arguments.values import is_uuid
+from .._arguments.values import is_uuid, without_unset
 from .._fields import KNOWN_AFTER_APPLY
 from .._state.catalog import IMAGE, SNAPSHOT, VOLUME, VOLUME_TYPE, VOLUME_ZONE, Catalog
 from .._state.describe import describe_volume
 from .._state.nics import refers_to
 from .._state.resources import Volume, id_of
 from .._state.wanted import Ref, WantedVolume
+from .._versions import GROWS_ATTACHED
 from .change import Plan, change
 from .draft import Draft, ambiguity
 from .image import resolve_image
 from .steps import DeleteVolume, EditVolume, GrowVolume, MakeVolume, SetReadOnly
-
-GROWS_ATTACHED = (3, 42)
 
 
 def find_volumes(catalog: Catalog, wanted: WantedVolume) -> Sequence[Volume]:
@@ -95,7 +94,7 @@ def design_volume(draft: Draft, wanted: WantedVolume, argument: str | None = Non
         "snapshot_id": future.snapshot_id,
         "source_volid": future.source_volume_id,
     }
-    return MakeVolume({name: value for name, value in attributes.items() if value}), future
+    return MakeVolume(without_unset(attributes)), future
 
 
 def has_type(catalog: Catalog, volume: Volume, ref: Ref) -> bool:

@@ -12,10 +12,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from .._arguments.generated import expressible, expressible_metadata, expressible_tags, server_identity, without_unset
+from .._arguments.generated import expressible, expressible_metadata, expressible_tags, server_identity
 from .._arguments.option import Arguments
 from .._arguments.server import SERVER
-from .._arguments.values import is_uuid
+from .._arguments.values import is_uuid, without_unset
 from .._arguments.volume import ATTACHMENT
 from .catalog import SECURITY_GROUP, Catalog
 from .disks import attached_volumes, root_volume, volume_devices

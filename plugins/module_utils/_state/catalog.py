@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Callable, Generic, Protocol, TypeVar
 
+from .._versions import Version
 from . import resources
-from .resources import Attachment, Flavor, Json, Named, Version
+from .resources import Attachment, Flavor, Json, Named
 from .server import Server, parse_server
 
 T = TypeVar("T", bound=Named)

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from .._versions import SHOWS_DEVICE_TAGS
 from .catalog import FLOATING_IP, NETWORK, PORT, SECURITY_GROUP, SUBNET, Catalog, Kind, T
 from .matching import match
 from .resources import FloatingIp, Port
 from .server import Server
 from .wanted import Nic, Ref
-
-NIC_TAGS_SHOWN = (2, 70)
 
 
 def refers_to(catalog: Catalog, kind: Kind[T], ref: Ref, resource_id: str) -> bool:
@@ -74,7 +73,7 @@ def has_addresses(catalog: Catalog, nic: Nic, port: Port) -> bool:
 
 def has_tag(catalog: Catalog, nic: Nic, port: Port, server: Server) -> bool:
     """True where the cloud will not say."""
-    hidden = (catalog.version("nova") or (0, 0)) < NIC_TAGS_SHOWN
+    hidden = (catalog.version("nova") or (0, 0)) < SHOWS_DEVICE_TAGS
     return nic.tag is None or hidden or catalog.nic_tags(server.id).get(port.id) == nic.tag
 
 

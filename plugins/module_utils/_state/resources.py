@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from .._arguments.volume import CINDERS_OWN_KEYS
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 
 Json = dict[str, Any]
-Version = tuple[int, int]
 
 OWN_DESCRIPTION = "Made by stackplan.compute for server "
 
@@ -231,9 +231,7 @@ class Volume(Named):
 
 
 def parse_volume(raw: Json) -> Volume:
-    metadata = dict(raw.get("metadata") or {})
-    metadata.pop("attached_mode", None)
-    read_only = str(metadata.pop("readonly", "")).lower() == "true"
+    metadata = raw.get("metadata") or {}
     image = raw.get("volume_image_metadata") or {}
     return Volume(
         raw["id"],
@@ -241,10 +239,10 @@ def parse_volume(raw: Json) -> Volume:
         raw["size"],
         raw["status"],
         raw.get("description") or "",
-        metadata,
+        {key: value for key, value in metadata.items() if key not in CINDERS_OWN_KEYS},
         raw.get("volume_type"),
         raw.get("availability_zone"),
-        read_only,
+        str(metadata.get("readonly")).lower() == "true",
         bool(raw.get("multiattach")),
         str(raw.get("bootable")).lower() == "true",
         image.get("image_id"),

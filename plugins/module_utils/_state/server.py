@@ -9,7 +9,6 @@ from .record import Record, fact_digest, is_record_tag, parse_record
 from .resources import Flavor, FloatingIp, Json, Named, Port, moment, parse_flavor
 
 LOCK_REASON = "stackplan.compute: deletion_protection"
-LOCK_REASONS = (2, 73)  # The first microversion that takes and shows one.
 
 # Nova's vm_state values, by what they allow.
 EDITABLE = frozenset({"active", "stopped", "paused", "suspended"})

@@ -10,14 +10,15 @@ from .._arguments.fleet import FLEET, fleet_problems
 from .._arguments.option import Arguments
 from .._cloud.catalog import CloudCatalog
 from .._cloud.cloud import Cloud
-from .._fields import ACTIONS
+from .._fields import ACTIONS, most_disruptive
 from .._plan.diff import render_many
-from .._plan.fleet import FleetPlan, Member, assign, fleet_objections, plan_fleet, some
+from .._plan.fleet import FleetPlan, Member, assign, fleet_objections, plan_fleet
 from .._plan.guard import Permission, objections, permission_of, refusal
 from .._state.normalise import wanted_fleet
 from .._state.record import own_description
 from .._state.resources import Json
 from .._state.wanted import WantedFleet
+from .._wording import abridged, some
 from .observe import observe_fleet, plan_again
 from .outcome import applied, not_applied, plan_afresh_if_needed, plan_stat, previewed, refused
 from .runner import Context, Task
@@ -86,17 +87,16 @@ def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
 
 def _summarise(fleet: WantedFleet, members: list[Json], is_refused: bool) -> Json:
     warnings = [warning for member in members for warning in member.pop("warnings")]
-    more = [f"Fleet {fleet.name}: {len(warnings) - 10} more warnings like these."] if len(warnings) > 10 else []
     uncounted = ("pending",) if is_refused else ("pending", "failed", "skipped")
     counted = [member["action"] for member in members if not any(map(member.get, uncounted))]
-    result = {
+    result: Json = {
         "changed": any(member["changed"] for member in members),
-        "action": max((member["action"] for member in members), key=ACTIONS.index, default="noop"),
+        "action": most_disruptive(member["action"] for member in members),
         "unverified": sorted({argument for member in members for argument in member["unverified"]}),
         "summary": {action: counted.count(action) for action in ACTIONS},
         "pending": [member["name"] for member in members if member.get("pending")],
         "members": members,
-        "warnings": warnings[:10] + more,
+        "warnings": abridged(warnings, 10, lambda count: f"Fleet {fleet.name}: {count} more warnings like these."),
     }
     failed = [member for member in members if member.get("failed")]
     if failed:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 
-from .._arguments.generated import without_unset
 from .._arguments.info import INFO
 from .._arguments.option import Arguments
+from .._arguments.values import without_unset
 from .._cloud import servers
 from .._cloud.api import batches
 from .._cloud.catalog import CloudCatalog
@@ -50,9 +49,7 @@ def _uniquely_named(cloud: Cloud, arguments: Arguments, found: Sequence[Server])
     """The ids of the servers that a task would find by name. A namesake may be outside the selection."""
     names = {server.id: server.name for server in found}
     if found and any(map(arguments.get, ("id", "tags", "fleet"))):
-        prefix = os.path.commonprefix(list(names.values()))  # noqa: RUF071 (these are names, not paths)
-        rows = cloud.nova.list("/servers", "servers", {"name": servers.name_pattern(prefix)})
-        names = {row["id"]: row.get("name", "") for row in rows}
+        names = servers.possible_namesakes(cloud, names.values())
     counts = Counter(names.values())
     return {server_id for server_id, name in names.items() if counts[name] == 1}
 

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from ansible.module_utils.basic import AnsibleModule
 
 from .._arguments.option import argument_spec
+from .._arguments.values import without_nulls
 from .runner import Context, Task, run
 
 
@@ -27,7 +28,7 @@ class _DiscreetModule(AnsibleModule):
 def run_as_module(task: Task) -> None:
     module = _DiscreetModule(argument_spec=argument_spec(task.options), supports_check_mode=True)  # type: ignore[no-untyped-call]
     # Ansible fills in omitted options with null, which expect_plan would take for a value.
-    given = {name: value for name, value in module.params.items() if value is not None}
+    given = without_nulls(module.params)
     result = run(task, given, Context(module.check_mode, module._diff))
     for warning in result.pop("warnings", ()):
         module.warn(warning)
