@@ -9,6 +9,7 @@ from .._cloud.servers import get_server
 from .._cloud.watch import await_server
 from .._errors import CloudError, LostReplyError
 from .._plan import steps
+from .._state.disks import root_volume_id
 from .._state.server import GONE, Server
 from . import attachments, network, volumes
 from .job import Job
@@ -72,9 +73,9 @@ def _request(job: Job, step: steps.Delete) -> str:
 
 def _after_soft_deletion(job: Job, step: steps.Delete) -> None:
     server = step.server
-    detachable = [] if not server.image_id and len(server.volumes) == 1 else step.freed
-    for volume_id in detachable:
-        with contextlib.suppress(CloudError):  # Its root volume cannot be detached.
+    root_id = root_volume_id(job.now(), server) if step.freed else None
+    for volume_id in step.freed:
+        if volume_id != root_id:
             attachments.detach(job, steps.Detach(volume_id))
     job.remaining += [
         {"type": "server", "id": server.id, "status": "SOFT_DELETED"},

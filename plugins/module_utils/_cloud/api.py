@@ -156,18 +156,20 @@ class Api:
             raise self._failure(reply, doing)
         return body
 
+    def _reading(self, path: str) -> str:
+        return f"read {path} from {self._service.name.capitalize()}"
+
     def _is_gone(self, reply: Response) -> bool:
         return reply.status_code == 404 and self._service.not_found in reply.text
 
     def find(self, path: str, query: Query | None = None, version: Version | None = None) -> Json | None:
         """None only if the service itself says that there is no such thing."""
-        doing = f"read {path} from {self._service.name.capitalize()}"
-        reply = self._request("GET", self.address(path, query), None, version, doing)
-        return None if self._is_gone(reply) else self._parsed(reply, doing)
+        reply = self._request("GET", self.address(path, query), None, version, self._reading(path))
+        return None if self._is_gone(reply) else self._parsed(reply, self._reading(path))
 
     def get(self, path: str, query: Query | None = None, version: Version | None = None) -> Json:
-        doing = f"read {path} from {self._service.name.capitalize()}"
-        return self._parsed(self._request("GET", self.address(path, query), None, version, doing), doing)
+        reply = self._request("GET", self.address(path, query), None, version, self._reading(path))
+        return self._parsed(reply, self._reading(path))
 
     def list(self, path: str, key: str, query: Query | None = None, version: Version | None = None) -> Sequence[Json]:
         """Follows paging by its markers, since the links themselves often name a host behind a proxy."""

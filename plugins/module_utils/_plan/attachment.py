@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from .._arguments.values import is_uuid
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import SERVER, VOLUME, Catalog
-from .._state.disks import first_device
+from .._state.disks import root_volume_id
 from .._state.resources import Attachment, Json, Volume, id_of
 from .._state.server import SHELVED, Server
 from .._state.wanted import WantedAttachment
 from .._versions import EDITS_FLAG, SETS_FLAG_ON_ATTACH, SHOWS_DEVICE_TAGS
 from .change import Change, Plan, change
 from .draft import Draft
-from .new_disk import check_available, other_holders
+from .new_disk import check_attachable, check_available, other_holders
 from .protection import refuse_if_locked_by_others, restore_lock
 from .steps import Attach, Detach, FlagVolume, Step
 
@@ -114,8 +114,7 @@ def _attach(draft: Draft, wanted: WantedAttachment, server: Server | None, volum
     step = Attach(id_of(volume), "", wanted.device, wanted.tag, flag, wanted.asks_cinder)
     if server and volume:
         _check_state(draft, server, step)
-        if server.state == "shelved_offloaded" and (wanted.tag or volume.multiattach):
-            draft.refuse("a shelved server takes no tagged or multiattach volume: it must be active or shutoff")
+        check_attachable(draft, volume, wanted.tag, server.state == "shelved_offloaded")
     draft.add(_attaching(draft, wanted), step)
 
 
@@ -126,19 +125,8 @@ def _compare(draft: Draft, wanted: WantedAttachment, server: Server, volume: Vol
     if wanted.tag and not draft.supports("nova", SHOWS_DEVICE_TAGS):
         draft.unverified.append("tag")
     elif wanted.tag not in (None, attachment.tag):
-        effect = "only a detach could change it"
-        draft.add(
-            change(
-                "tag",
-                attachment.tag,
-                wanted.tag,
-                "replace",
-                wanted.tag,
-                effect=effect,
-                consent=None,
-                erases=False,
-            )
-        )
+        cost = {"effect": "only a detach could change it", "consent": None, "erases": False}
+        draft.add(change("tag", attachment.tag, wanted.tag, "replace", wanted.tag, **cost))
         draft.refuse(
             f"tag would change from {attachment.tag} to {wanted.tag}, which takes a detach: do that in its own task"
         )
@@ -154,8 +142,7 @@ def _compare(draft: Draft, wanted: WantedAttachment, server: Server, volume: Vol
 
 
 def _detach(draft: Draft, wanted: WantedAttachment, server: Server, volume: Volume) -> None:
-    devices = {volume_id: each.device for volume_id, each in draft.catalog.attachments(server.id).items()}
-    if not server.image_id and volume.id == (first_device(devices) or next(iter(devices))):
+    if volume.id == root_volume_id(draft.catalog, server):
         draft.refuse("it is the server's root volume, which cannot be detached")
     steps: list[Step] = [Detach(volume.id, wanted.asks_cinder)]
     _check_state(draft, server, steps[0])

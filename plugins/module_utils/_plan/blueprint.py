@@ -10,21 +10,22 @@ from .._arguments.values import without_unset
 from .._fields import KNOWN_AFTER_APPLY
 from .._state.catalog import KEY_PAIR, SERVER_GROUP, ZONE
 from .._state.describe import describe_server
-from .._state.record import Record, entry_of
+from .._state.record import Record
 from .._state.resources import Flavor, Image, Json, Port, id_of
 from .._state.server import Server
 from .._state.wanted import Conduct, Ref, WantedServer
 from .._versions import LAST_WITH_PERSONALITY, OLDEST_NOVA, TAKES_HYPERVISOR, Version
-from .boot_disks import BootDisks, design_disks, disk_facts
-from .boot_nics import BootNics, design_nics
+from .birth_record import birth_record
+from .bookkeeping import tags_do_not_fit
+from .boot_disks import BootDisks, design_disks
+from .boot_nics import design_nics
 from .change import Change, change
 from .draft import Draft
 from .flavor import resolve_flavor
-from .groups import nic_group_facts
-from .hidden import facts_of, hint_facts, shown_hints
-from .image import check_image_fits, image_facts, resolve_image
-from .new_disk import local_facts, shown_disk
-from .new_nic import group_ids, nic_facts, shown_nic
+from .hidden import shown_hints
+from .image import check_image_fits, resolve_image
+from .new_disk import shown_disk
+from .new_nic import shown_nic
 from .readable import STATUS_OF
 from .route import Route
 from .server_draft import HIDDEN
@@ -64,7 +65,7 @@ def design(
     nics = design_nics(draft, whole, holders, spare)
     disks = design_disks(draft, whole, flavor, image, zone, holders)
 
-    record = _birth_record(draft, task, marks, image, group_id, nics, disks)
+    record = birth_record(draft, task, marks, image, group_id, nics, disks)
     tags = [*(whole.tags or ()), *record.tags()]
     if len(tags) > MAX_TAGS:
         draft.refuse(tags_do_not_fit(len(whole.tags or ()), record))
@@ -131,10 +132,6 @@ def design(
     )
 
 
-def tags_do_not_fit(count: int, record: Record) -> str:
-    return f"tags: {count} tags do not fit beside the {len(record.tags())} of the record, as a server takes {MAX_TAGS}"
-
-
 def _flavor_and_image(draft: Draft, wanted: WantedServer) -> tuple[Flavor, Image | None]:
     if wanted.flavor is None:
         draft.refuse("a new server needs flavor_name, flavor_id or flavor_min")
@@ -173,47 +170,6 @@ def _version(draft: Draft, wanted: WantedServer, disks: BootDisks) -> Version:
         if wanted.personality:
             draft.refuse(f"personality excludes {what}, since no version of Nova takes both")
     return LAST_WITH_PERSONALITY if wanted.personality else max([OLDEST_NOVA, *needs.values()])
-
-
-def _birth_record(
-    draft: Draft,
-    task: WantedServer,
-    marks: Record,
-    image: Image | None,
-    group_id: str | None,
-    nics: BootNics,
-    disks: BootDisks,
-) -> Record:
-    """What was not given is recorded as "none", so that giving it later is a change."""
-    facts: dict[str, list[object]] = {
-        name: facts_of(getattr(task, name))
-        for name in ("user_data", "personality", "admin_pass", "rebuild_trigger", "hypervisor_hostname")
-    }
-    facts |= {
-        "scheduler_hints": hint_facts(task.scheduler_hints, group_id) if task.scheduler_hints else [],
-        "local_disks": local_facts(task.block_device or ()),
-        "block_device": disk_facts(task.block_device or (), disks.volume_ids),
-    }
-    listed_nics = task.network or ()
-    ports = [nic.port for nic in nics.designed]
-    given: dict[str, Sequence[object]] = {
-        "image": image_facts(task.image, id_of(image)),
-        "config_drive": facts_of(task.config_drive),
-        "network_mode": ["none"] if task.network_mode == "none" else [],
-        "metadata": list(task.metadata or ()),
-        "tags": task.tags or (),
-        "network": nic_facts(listed_nics, ports, ()),
-        "security_groups": [
-            *group_ids(draft, task.security_groups or (), "security_groups"),
-            *nics.unwanted_groups,
-        ],
-        "nic_groups": nic_group_facts(
-            (port.network_id, group_ids(draft, nic.groups or (), "network")) for nic, port in zip(listed_nics, ports)
-        ),
-    }
-    facts |= {subject: list(each) for subject, each in given.items() if each}
-    entries = {subject: entry_of(draft.catalog.project_id, subject, each) for subject, each in facts.items()}
-    return replace(marks, protected=bool(task.deletion_protection)).with_entries(entries)
 
 
 def _shown(wanted: WantedServer, flavor: Flavor, image: Image | None) -> Json:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from .._arguments.server_rules import MAX_TAGS
 from .._state.record import Record, by_code, rebuild_mark
 from .._state.server import EDITABLE
-from .blueprint import tags_do_not_fit
 from .change import change
 from .server_draft import ServerDraft
 from .steps import WriteTags
@@ -103,3 +102,7 @@ def _warn_of_unrecorded(draft: ServerDraft, obstacle: str, joins_fleet: bool) ->
         )
     if joins_fleet:
         draft.warn(f"its tags cannot be written, because {obstacle}, so it does not carry the fleet's label yet")
+
+
+def tags_do_not_fit(count: int, record: Record) -> str:
+    return f"tags: {count} tags do not fit beside the {len(record.tags())} of the record, as a server takes {MAX_TAGS}"

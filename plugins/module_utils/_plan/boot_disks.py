@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import SNAPSHOT, VOLUME_TYPE
-from .._state.disks import identity, origin_facts
+from .._state.disks import identity
 from .._state.resources import Flavor, Image, Json
 from .._state.server import Server
 from .._state.wanted import Disk, Ref, WantedServer
@@ -16,7 +16,7 @@ from .change import Change, change
 from .disks import future_volume_key
 from .draft import Draft
 from .image import resolve_image
-from .new_disk import guest_options, is_scratch, option_facts, prepare_volume
+from .new_disk import guest_options, is_scratch, prepare_volume
 from .steps import MakeVolume, Step
 
 
@@ -30,14 +30,6 @@ class BootDisks:
     needs: dict[str, Version] = field(default_factory=dict)
     new_sizes: tuple[int, ...] = ()
     must_be_pinned: bool = False  # The record must learn the ids of data volumes that Nova makes.
-
-
-def disk_facts(disks: Sequence[Disk], volume_ids: Sequence[str | None]) -> list[object]:
-    facts: list[object] = [origin for origin in origin_facts(disks) if origin]
-    for disk, volume_id in zip(disks, volume_ids):
-        facts += [] if is_scratch(disk) else option_facts(disk, volume_id)
-        facts += [("root", "made")] if disk.is_root and disk.is_made_at_boot else []
-    return facts
 
 
 def design_disks(

@@ -73,9 +73,8 @@ def inherit(draft: ServerDraft) -> Inheritance:
         for group in groups_after(draft, nic, port)
         if group not in (listed_groups(draft, nic) or ())
     }
-    if set(group_names(draft.catalog, unlisted | set(old_groups if "security_groups" in carried else ()))) - {
-        "default"
-    }:
+    relied_on = unlisted | set(old_groups if "security_groups" in carried else ())
+    if set(group_names(draft.catalog, relied_on)) - {"default"}:
         essentials.append("security_groups")
     return Inheritance(whole, tuple(essentials))
 
@@ -91,8 +90,7 @@ def _with_traits(draft: ServerDraft, nic: Nic, port: Port | None) -> Nic:
     groups = _as_refs(groups_after(draft, nic, port)) if is_secured else nic.groups
     if nic.port:
         return replace(nic, groups=groups)
-    pairs = tuple(sorted((ip, mac) for ip, mac in port.address_pairs))
-    inherited_pairs = tuple((ip, None if mac == port.mac else mac) for ip, mac in pairs) if is_secured else None
+    inherited_pairs = tuple(port.listed_pairs) if is_secured else None
     return replace(
         nic,
         groups=groups,

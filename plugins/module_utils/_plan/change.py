@@ -43,9 +43,7 @@ class Plan:
     steps: tuple[Step, ...] = ()
     sequels: tuple[Change, ...] = ()  # What a later run would plan if this one stopped halfway.
     problems: tuple[str, ...] = ()  # No option permits these.
-    missing: Mapping[str, str] = field(
-        default_factory=dict
-    )  # Problems that an earlier task may solve: the argument of each.
+    missing: Mapping[str, str] = field(default_factory=dict)  # The argument of each that an earlier task may solve.
     unverified: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     claims: frozenset[str] = frozenset()  # What it takes that only one server can have.

@@ -22,21 +22,10 @@ def plan_delete(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server
         _delete(draft, wanted, server)
     project_id = servers[0].project_id if servers else catalog.project_id
     ports, floating_ips = leftovers(catalog, own_description(project_id, wanted.key))
+    cost = {"effect": "left over from the server", "erases": False, "is_routine": True}
     for field_name, idle in (("port", ports), ("floating_ip", floating_ips)):
         for each in idle:
-            effect = "left over from the server"
-            draft.add(
-                change(
-                    field_name,
-                    str(each),
-                    None,
-                    "delete",
-                    each.id,
-                    effect=effect,
-                    erases=False,
-                    is_routine=True,
-                )
-            )
+            draft.add(change(field_name, str(each), None, "delete", each.id, **cost))
     holds_own = any(each.is_own for server in servers for each in (*server.ports, *server.floating_ips))
     if ports or floating_ips or holds_own:
         draft.steps.append(("network", Sweep()))

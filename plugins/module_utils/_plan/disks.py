@@ -13,6 +13,7 @@ from .._state.server import Server
 from .._state.wanted import Disk, Ref, WantedServer
 from .._versions import EDITS_FLAG, SETS_FLAG_ON_ATTACH, SHOWS_DEVICE_TAGS
 from .new_disk import (
+    check_attachable,
     check_named_volume,
     guest_options,
     is_scratch,
@@ -118,13 +119,9 @@ def _has_origin(draft: ServerDraft, disk: Disk, volume: Volume, origin: object) 
 
 
 def _compare_attached(draft: ServerDraft, disk: Disk, volume: Volume, origin: object) -> None:
-    label = (
-        f"volume {volume.name or volume.id}"
-        if identity(disk)
-        else "root volume"
-        if disk.is_root
-        else f"volume {volume.id}"
-    )
+    label = "root volume" if disk.is_root else f"volume {volume.id}"
+    if identity(disk):
+        label = f"volume {volume.name or volume.id}"
     if disk.volume_name:
         check_named_volume(draft, disk, volume)
     elif disk.volume_type and not has_type(draft.catalog, volume, disk.volume_type):
@@ -175,10 +172,7 @@ def _attach(draft: ServerDraft, disk: Disk, ref: Ref) -> None:
     volume, flag = prepared.volume, bool(disk.delete_on_termination)
     if flag:
         draft.require("nova", SETS_FLAG_ON_ATTACH, "block_device: delete_on_termination on an added volume")
-    if draft.route.states == ("shelved_offloaded",) and (disk.tag or volume.multiattach):
-        draft.refuse(
-            "block_device: a shelved server takes no tagged or multiattach volume; it must be active or shutoff"
-        )
+    check_attachable(draft, volume, disk.tag, draft.route.states == ("shelved_offloaded",), "block_device: ")
     step = Attach(None if is_unknown(volume.id) else volume.id, volume.name, None, disk.tag, flag)
     effect = "made and attached" if disk.volume_name and is_unknown(volume.id) else "attached"
     draft.differs("block_device", None, shown_disk(disk), *prepared.steps, step, wanted=disk, effect=effect)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from .._fields import is_unknown
 from .._state.describe import Plugged, group_names
+from .._state.nics import was_group_listed
 from .._state.resources import Port
 from .._state.wanted import Nic, Ref
 from .new_nic import group_ids, warn_of_kept_groups
@@ -25,11 +26,10 @@ def groups_after(draft: ServerDraft, nic: Nic | None, port: Port) -> tuple[str, 
     listed = listed_groups(draft, nic)
     if listed is None:
         return port.groups
-    purge, server = draft.wanted.purge.get("security_groups"), draft.server
+    purge = draft.wanted.purge.get("security_groups")
 
     def goes(group: str) -> bool:
-        once_listed = server.recalls("security_groups", group) or server.recalls("nic_groups", (port.network_id, group))
-        return once_listed if purge is None else purge
+        return was_group_listed(draft.server, port, group) if purge is None else purge
 
     return (*listed, *(group for group in port.groups if group not in listed and not goes(group)))
 

@@ -7,7 +7,7 @@ import re
 from .._fields import KNOWN_AFTER_APPLY
 from .._state.catalog import IMAGE
 from .._state.disks import root_volume
-from .._state.resources import Flavor, Image
+from .._state.resources import Flavor, Image, Volume, moment
 from .._state.wanted import Ref
 from .draft import Draft
 from .server_draft import ServerDraft
@@ -64,10 +64,15 @@ def check_image_fits(draft: Draft, image: Image, flavor: Flavor, root_size: int 
         draft.refuse(f"the image {image.name} needs a disk of {image.min_disk} GB, and the root has {root_size}")
 
 
+def _origin(draft: ServerDraft) -> tuple[Volume | None, str | None]:
+    """The server's root volume, if it has one, and the id of the image that its root was made from."""
+    root = root_volume(draft.catalog, draft.server)
+    return root, root.image_id if root else draft.server.image_id
+
+
 def current_image(draft: ServerDraft) -> tuple[str | None, str | None]:
     """The id and the present name of what the server was made from, as far as they are known."""
-    root = root_volume(draft.catalog, draft.server)
-    image_id = root.image_id if root else draft.server.image_id
+    root, image_id = _origin(draft)
     image = draft.catalog.get(IMAGE, image_id) if image_id else None
     return image_id, image.name if image else root.image_name if root else None
 
@@ -75,8 +80,7 @@ def current_image(draft: ServerDraft) -> tuple[str | None, str | None]:
 def compare_image(draft: ServerDraft, request: Ref) -> None:
     server, argument = draft.server, draft.argument("image")
     recorded = server.record.get("image")
-    root = root_volume(draft.catalog, server)
-    image_id = root.image_id if root else server.image_id
+    root, image_id = _origin(draft)
     if request.by == "id" and request.value == image_id:
         return
     has_stayed = image_id is None or server.recalls("image", ("image", image_id))
@@ -112,7 +116,7 @@ def _cannot_tell(draft: ServerDraft, request: Ref, image_id: str | None) -> bool
         return True
     newest = _newest_of_family(draft, request) if request.by == "family" else None
     namesakes = [newest] if newest else draft.catalog.search(IMAGE, name=request.value)
-    may_have_been_renamed = own.updated > draft.server.created[:19]
+    may_have_been_renamed = own.updated > moment(draft.server.created)
     return may_have_been_renamed and all(draft.server.predates(image.created) for image in namesakes)
 
 

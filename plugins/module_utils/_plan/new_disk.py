@@ -119,3 +119,8 @@ def prepare_volume(draft: Draft, disk: Disk, ref: Ref, zone: str | None, holders
     if disk.size and disk.size > volume.size:
         return Prepared(volume, (grow_volume(draft, volume, disk.size, "block_device"),))
     return Prepared(volume, (AwaitVolume(volume.id),) if volume.is_busy else ())
+
+
+def check_attachable(draft: Draft, volume: Volume, tag: str | None, is_offloaded: bool, prefix: str = "") -> None:
+    if is_offloaded and (tag or volume.multiattach):
+        draft.refuse(f"{prefix}a shelved server takes no tagged or multiattach volume: it must be active or shutoff")

@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 
 from .._arguments.values import without_nulls
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
-from .._state.catalog import FLOATING_IP, NETWORK, PORT, SECURITY_GROUP, SUBNET
+from .._state.catalog import NETWORK, PORT, SECURITY_GROUP, SUBNET
 from .._state.describe import group_names
-from .._state.nics import has_addresses, wanted_pairs
-from .._state.resources import FloatingIp, Json, Network, Port, Subnet, unknown_addresses
+from .._state.nics import has_addresses, pair_entries, wanted_pairs
+from .._state.resources import Json, Network, Port, unknown_addresses
 from .._state.server import Server
 from .._state.wanted import Nic, Ref
+from .addresses import design_floating, fixed_ips, with_floating
 from .draft import Draft
 from .spare_ports import SparePorts
 from .steps import Floating, NewNic
@@ -112,7 +113,7 @@ def _new_port(
         "fixed_ips": fixed_ips(draft, nic, network.id, holders, spare) or None,
         "security_groups": list(groups) if groups is not None and is_secured else None,
         "port_security_enabled": None if is_secured == network.port_security else is_secured,
-        "allowed_address_pairs": _pairs(nic) or None,
+        "allowed_address_pairs": pair_entries(nic.address_pairs or ()) or None,
         "binding:vnic_type": None if nic.vnic_type == "normal" else nic.vnic_type,
     }
     port = Port(
@@ -152,54 +153,9 @@ def _network(draft: Draft, nic: Nic) -> Network:
     return network or Network(KNOWN_AFTER_APPLY, KNOWN_AFTER_APPLY)
 
 
-def _pairs(nic: Nic) -> list[Json]:
-    return [{"ip_address": ip} | ({"mac_address": mac} if mac else {}) for ip, mac in nic.address_pairs or ()]
-
-
 def _check_security(draft: Draft, nic: Nic, is_secured: bool) -> None:
     if not is_secured and (nic.groups or nic.address_pairs):
         draft.refuse(f"network: {shown_nic(nic)} has no port security, so it takes no groups or address pairs")
-
-
-def fixed_ips(
-    draft: Draft, nic: Nic, network_id: str, holders: Sequence[Server], spare: Sequence[Port] = ()
-) -> list[Json]:
-    """Neutron's form of the entry's subnet and addresses, which must be free or held by `holders`."""
-    if is_unknown(network_id) or not (nic.addresses or nic.subnet):
-        return []
-    subnets = draft.catalog.search(SUBNET, network_id=network_id)
-    ours = {port.id for port in (*spare, *(port for server in holders for port in server.ports))}
-    requests = []
-    for address in nic.addresses:
-        if is_unknown(address):
-            draft.missing[f"network: {address} is not an address"] = "network"
-            continue
-        subnet = next((each for each in subnets if each.holds(address)), None)
-        users = draft.catalog.search(PORT, network_id=network_id, fixed_ips=f"ip_address={address}")
-        if subnet is None:
-            draft.missing[f"network: {address} is in no subnet of {nic.network or network_id}"] = "network"
-        elif any(port.id not in ours for port in users):
-            draft.refuse(f"network: {address} is in use by the port {users[0]}")
-        elif subnet.automatic and not any(port.device_id == "" or port.id in ours for port in users):
-            draft.refuse(f"network: {address} cannot be chosen, because its subnet derives addresses from the MAC")
-        draft.claims.add(f"the address {address} on network {network_id}")
-        requests.append({"ip_address": address} | ({"subnet_id": subnet.id} if subnet else {}))
-    chosen = _chosen_subnet(draft, nic.subnet, subnets) if nic.subnet else None
-    if chosen and not any(request.get("subnet_id") == chosen.id for request in requests):
-        if any((":" in address) == (":" in chosen.cidr) for address in nic.addresses):
-            draft.refuse(f"network: the subnet {chosen.name or chosen.id} does not hold {' or '.join(nic.addresses)}")
-        requests.append({"subnet_id": chosen.id})
-    return requests
-
-
-def _chosen_subnet(draft: Draft, ref: Ref, subnets: Sequence[Subnet]) -> Subnet | None:
-    found = [subnet for subnet in subnets if ref.names(subnet.id, subnet.name)]
-    if len(found) == 1:
-        return found[0]
-    elsewhere = draft.find(SUBNET, ref, "network")
-    if elsewhere and not found:
-        draft.refuse(f"network: the subnet {elsewhere} is on another network")
-    return None
 
 
 def port_edits(draft: Draft, nic: Nic, port: Port, holders: Sequence[Server]) -> Json:
@@ -211,7 +167,7 @@ def port_edits(draft: Draft, nic: Nic, port: Port, holders: Sequence[Server]) ->
         edits["port_security_enabled"] = future.port_security
         edits |= {} if future.port_security else {"security_groups": []}
     if future.address_pairs != port.address_pairs:
-        edits["allowed_address_pairs"] = _pairs(nic)
+        edits["allowed_address_pairs"] = pair_entries(nic.address_pairs or ())
     if not is_unknown(port.id) and not has_addresses(draft.catalog, nic, port):
         requests = fixed_ips(draft, nic, port.network_id, holders, [port])
         subnets = {subnet.id: subnet for subnet in draft.catalog.search(SUBNET, network_id=port.network_id)}
@@ -228,29 +184,3 @@ def edited_port(nic: Nic, port: Port) -> Port:
     if nic.port_security is False:
         return replace(port, port_security=False, groups=(), address_pairs=frozenset())
     return replace(port, port_security=nic.port_security or port.port_security, address_pairs=wanted_pairs(nic, port))
-
-
-def design_floating(draft: Draft, nic: Nic, holders: Sequence[Server]) -> Floating | None:
-    if nic.floating_ip_pool:
-        pool = draft.find(NETWORK, nic.floating_ip_pool, "network")
-        if pool and not pool.external:
-            draft.refuse(f"network: floating_ip_pool {pool} is not an external network")
-        return Floating(pool_id=pool.id if pool else KNOWN_AFTER_APPLY)
-    if nic.floating_ip is None:
-        return None
-    found = draft.find(FLOATING_IP, Ref(nic.floating_ip, "name"), "network")
-    if found is None:
-        return Floating(FloatingIp(KNOWN_AFTER_APPLY, nic.floating_ip))
-    draft.claims.add(f"the floating IP {found.name}")
-    if found.port_id and found.port_id not in [port.id for server in holders for port in server.ports]:
-        port = draft.catalog.get(PORT, found.port_id)
-        if not (port and nic.port and nic.port.names(port.id, port.name)):
-            holder = f"the server {port.device_id}" if port and port.device_id else f"the port {found.port_id}"
-            draft.refuse(f"network: the floating IP {found.name} is in use by {holder}, and is never taken away")
-    return Floating(found)
-
-
-def with_floating(port: Port, floating: Floating | None) -> Port:
-    if floating is None:
-        return port
-    return replace(port, floating_ips=(floating.existing or FloatingIp(KNOWN_AFTER_APPLY, KNOWN_AFTER_APPLY),))

@@ -11,8 +11,9 @@ from .._state.record import own_description
 from .._state.resources import Json, Port
 from .._state.wanted import Nic
 from .._versions import SHOWS_DEVICE_TAGS
+from .addresses import design_floating, with_floating
 from .groups import groups_after, listed_groups, nic_group_facts, warn_of_unlisted
-from .new_nic import design_floating, design_nic, edited_port, nic_facts, port_edits, shown_nic, with_floating
+from .new_nic import design_nic, edited_port, nic_facts, port_edits, shown_nic
 from .server_draft import ServerDraft
 from .spare_ports import SparePorts
 from .steps import EditPort, Floating, Plug, SetFloatingIp, Step, Unplug
@@ -145,7 +146,7 @@ def _shown_edit(draft: ServerDraft, nic: Nic, port: Port, future: Port, addresse
         return {
             "security_groups": group_names(draft.catalog, each.groups),
             "port_security_enabled": each.port_security,
-            "allowed_address_pairs": sorted(ip if mac == port.mac else f"{ip} {mac}" for ip, mac in each.address_pairs),
+            "allowed_address_pairs": [f"{ip} {mac}" if mac else ip for ip, mac in each.listed_pairs],
         }
 
     before, after = traits(port), traits(future)

@@ -31,17 +31,8 @@ def compare_protection(draft: ServerDraft) -> bool:
 
 def restore_lock(draft: Draft, server: Server) -> None:
     if not server.locked:
-        draft.add(
-            change(
-                "deletion_protection",
-                "(unlocked)",
-                True,
-                "update",
-                True,
-                effect="locked again",
-                is_routine=True,
-            )
-        )
+        effect = "locked again"
+        draft.add(change("deletion_protection", "(unlocked)", True, "update", True, effect=effect, is_routine=True))
 
 
 def refuse_if_locked_by_others(draft: Draft, server: Server) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from .._arguments.values import without_unset
 from .._fields import ALLOW_REPLACE, COSTS
 from .._state.nics import leftovers
 from .._state.record import Record, own_description, server_mark
@@ -89,8 +90,8 @@ def _as_replacement(
     erases = old.has_booted and (old.has_local_disks or bool(retirement.doomed))
     effect = cost.effect
     if not old.image_id:
-        lost = ["its ephemeral disks"] * old.has_local_disks + ["the volumes that its task made"] * bool(
-            retirement.doomed
+        lost = without_unset(
+            {"its ephemeral disks": old.has_local_disks, "the volumes that its task made": retirement.doomed}
         )
         effect = f"the server is deleted with {' and '.join(lost)}" if lost else "the server is deleted and made again"
     causes, others = [], []

@@ -9,7 +9,7 @@ from .._arguments.values import is_uuid, without_unset
 from .._fields import KNOWN_AFTER_APPLY
 from .._state.catalog import IMAGE, SNAPSHOT, VOLUME, VOLUME_TYPE, VOLUME_ZONE, Catalog
 from .._state.describe import describe_volume
-from .._state.nics import refers_to
+from .._state.matching import refers_to
 from .._state.resources import Volume, id_of
 from .._state.wanted import Ref, WantedVolume
 from .._versions import GROWS_ATTACHED
@@ -148,17 +148,8 @@ def _update(draft: Draft, wanted: WantedVolume, volume: Volume) -> Volume:
     if wanted.size and wanted.size < volume.size:
         differences.append(("size", volume.size, wanted.size))
     for name, before, after in differences:
-        draft.add(
-            change(
-                name,
-                before,
-                after,
-                "replace",
-                after,
-                effect="only a new volume could have that",
-                consent=None,
-            )
-        )
+        effect = "only a new volume could have that"
+        draft.add(change(name, before, after, "replace", after, effect=effect, consent=None))
         draft.refuse(
             f"{name} would change from {before} to {after}, and a volume is never replaced, as its data would be lost"
         )

@@ -19,7 +19,7 @@ from .._arguments.values import is_uuid, without_unset
 from .._arguments.volume import ATTACHMENT
 from .catalog import SECURITY_GROUP, Catalog
 from .disks import attached_volumes, root_volume, volume_devices
-from .nics import listed_ports
+from .nics import listed_ports, pair_entries, was_group_listed
 from .resources import Port
 from .server import POWER_STATE_OF, Server
 
@@ -113,17 +113,13 @@ def _nic(server: Server, port: Port) -> Arguments:
 
 def _port_design(port: Port) -> Arguments:
     address_v6 = port.address(6)
-    pairs = [
-        {"ip_address": address} | ({} if mac == port.mac else {"mac_address": mac})
-        for address, mac in sorted(port.address_pairs)
-    ]
     design = expressible(
         SERVER["network"].options or {},
         uuid=port.network_id,
         fixed_ip_v4=port.address(4),
         fixed_ip_v6=None if address_v6 is None or _derives_from(address_v6, port.mac) else address_v6,
         vnic_type=None if port.vnic_type == "normal" else port.vnic_type,
-        allowed_address_pairs=pairs,
+        allowed_address_pairs=pair_entries(port.listed_pairs),
     )
     return design if port.port_security else design | {"port_security_enabled": False}
 
@@ -163,7 +159,5 @@ def _keeps_its_groups(server: Server, port: Port, listed: Groups | None) -> bool
     if listed is None:
         return True
     return set(listed) <= set(port.groups) and not any(
-        server.recalls("security_groups", group) or server.recalls("nic_groups", (port.network_id, group))
-        for group in port.groups
-        if group not in listed
+        was_group_listed(server, port, group) for group in port.groups if group not in listed
     )

@@ -6,17 +6,24 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from .catalog import SNAPSHOT, VOLUME, Catalog
-from .matching import match
-from .nics import refers_to
+from .matching import match, refers_to
 from .resources import Volume
 from .server import Server
 from .wanted import Disk, Ref
 
 
-def first_device(devices: Mapping[str, str | None]) -> str | None:
+def _first_device(devices: Mapping[str, str | None]) -> str | None:
     """The id of the volume that holds the first disk's place. Nova does not mark the root."""
     first = [volume_id for volume_id, device in devices.items() if (device or "").endswith("da")]
     return max(first, key=lambda volume_id: devices[volume_id] or "", default=None)  # vda beats sda and hda.
+
+
+def root_volume_id(catalog: Catalog, server: Server) -> str | None:
+    """The volume that Nova will not detach. Unlike `root_volume`, this leaves Cinder alone."""
+    if server.image_id:
+        return None
+    devices = {volume_id: each.device for volume_id, each in catalog.attachments(server.id).items()}
+    return _first_device(devices) or next(iter(devices), None)
 
 
 def attached_volumes(catalog: Catalog, server: Server) -> list[Volume]:
@@ -40,7 +47,7 @@ def root_volume(catalog: Catalog, server: Server) -> Volume | None:
     bootable = [volume for volume in attached_volumes(catalog, server) if volume.bootable]
     if len(bootable) <= 1:
         return next(iter(bootable), None)
-    root_id = first_device(volume_devices(catalog, server, bootable))
+    root_id = _first_device(volume_devices(catalog, server, bootable))
     return next((volume for volume in bootable if volume.id == root_id), bootable[0])
 
 

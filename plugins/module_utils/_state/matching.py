@@ -1,9 +1,12 @@
-"""Pair the entries of a list with the things that they describe, by content and not by order."""
+"""Pair what a task names with what the cloud has: a reference with its resource, and a list's entries by content."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Callable, TypeVar
+
+from .catalog import Catalog, Kind, T
+from .wanted import Ref
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -32,3 +35,11 @@ def match(entries: Sequence[A], things: Sequence[B], tiers: Sequence[Callable[[A
                 place(entry, fits, set())
     found = {entry: things[index] for index, entry in holder.items()}
     return [found.get(entry) for entry in range(len(entries))]
+
+
+def refers_to(catalog: Catalog, kind: Kind[T], ref: Ref, resource_id: str) -> bool:
+    """Asks what the resource is called, not what the name means now, so namesakes cannot interfere."""
+    if ref.by == "id" or ref.value == resource_id:
+        return ref.value == resource_id
+    resource = catalog.get(kind, resource_id)
+    return resource is not None and resource.name == ref.value

@@ -3,22 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from .._arguments.values import without_unset
 from .._versions import SHOWS_DEVICE_TAGS
-from .catalog import FLOATING_IP, NETWORK, PORT, SECURITY_GROUP, SUBNET, Catalog, Kind, T
-from .matching import match
-from .resources import FloatingIp, Port
+from .catalog import FLOATING_IP, NETWORK, PORT, SECURITY_GROUP, SUBNET, Catalog
+from .matching import match, refers_to
+from .resources import FloatingIp, Json, Port
 from .server import Server
-from .wanted import Nic, Ref
-
-
-def refers_to(catalog: Catalog, kind: Kind[T], ref: Ref, resource_id: str) -> bool:
-    """Asks what the resource is called, not what the name means now, so namesakes cannot interfere."""
-    if ref.by == "id" or ref.value == resource_id:
-        return ref.value == resource_id
-    resource = catalog.get(kind, resource_id)
-    return resource is not None and resource.name == ref.value
+from .wanted import Nic
 
 
 def listed_ports(server: Server) -> set[str]:
@@ -131,3 +124,12 @@ def _has_traits(catalog: Catalog, nic: Nic, port: Port, and_no_more: bool) -> bo
         and (not wants_floating_ip or wanted_floating_ip(catalog, nic, port) is not None)
         and all(any(refers_to(catalog, SECURITY_GROUP, ref, each) for each in port.groups) for ref in nic.groups or ())
     )
+
+
+def pair_entries(pairs: Iterable[tuple[str, str | None]]) -> list[Json]:
+    """The form of allowed_address_pairs, in a task and in Neutron."""
+    return [without_unset({"ip_address": address, "mac_address": mac}) for address, mac in pairs]
+
+
+def was_group_listed(server: Server, port: Port, group: str) -> bool:
+    return server.recalls("security_groups", group) or server.recalls("nic_groups", (port.network_id, group))

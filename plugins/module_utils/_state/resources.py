@@ -170,6 +170,11 @@ class Port(NetworkResource):
     created: str = ""
     floating_ips: tuple[FloatingIp, ...] = ()  # Known only for the ports of an observed server.
 
+    @property
+    def listed_pairs(self) -> list[tuple[str, str | None]]:
+        """Its address pairs as a task lists them, with a MAC only where that is not the port's own."""
+        return [(address, None if mac == self.mac else mac) for address, mac in sorted(self.address_pairs)]
+
     def address(self, version: int) -> str | None:
         found = next((address for address in self.addresses if (":" in address) == (version == 6)), None)
         return KNOWN_AFTER_APPLY if is_unknown(found) else found

@@ -1,0 +1,81 @@
+"""Resolve and check a network entry's fixed and floating addresses."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .._fields import KNOWN_AFTER_APPLY, is_unknown
+from .._state.catalog import FLOATING_IP, NETWORK, PORT, SUBNET
+from .._state.resources import FloatingIp, Json, Port, Subnet
+from .._state.server import Server
+from .._state.wanted import Nic, Ref
+from .draft import Draft
+from .steps import Floating
+
+
+def fixed_ips(
+    draft: Draft, nic: Nic, network_id: str, holders: Sequence[Server], spare: Sequence[Port] = ()
+) -> list[Json]:
+    """Neutron's form of the entry's subnet and addresses, which must be free or held by `holders`."""
+    if is_unknown(network_id) or not (nic.addresses or nic.subnet):
+        return []
+    subnets = draft.catalog.search(SUBNET, network_id=network_id)
+    ours = {port.id for port in (*spare, *(port for server in holders for port in server.ports))}
+    requests = []
+    for address in nic.addresses:
+        if is_unknown(address):
+            draft.missing[f"network: {address} is not an address"] = "network"
+            continue
+        subnet = next((each for each in subnets if each.holds(address)), None)
+        users = draft.catalog.search(PORT, network_id=network_id, fixed_ips=f"ip_address={address}")
+        if subnet is None:
+            draft.missing[f"network: {address} is in no subnet of {nic.network or network_id}"] = "network"
+        elif any(port.id not in ours for port in users):
+            draft.refuse(f"network: {address} is in use by the port {users[0]}")
+        elif subnet.automatic and not any(port.device_id == "" or port.id in ours for port in users):
+            draft.refuse(f"network: {address} cannot be chosen, because its subnet derives addresses from the MAC")
+        draft.claims.add(f"the address {address} on network {network_id}")
+        requests.append({"ip_address": address} | ({"subnet_id": subnet.id} if subnet else {}))
+    chosen = _chosen_subnet(draft, nic.subnet, subnets) if nic.subnet else None
+    if chosen and not any(request.get("subnet_id") == chosen.id for request in requests):
+        if any((":" in address) == (":" in chosen.cidr) for address in nic.addresses):
+            draft.refuse(f"network: the subnet {chosen.name or chosen.id} does not hold {' or '.join(nic.addresses)}")
+        requests.append({"subnet_id": chosen.id})
+    return requests
+
+
+def _chosen_subnet(draft: Draft, ref: Ref, subnets: Sequence[Subnet]) -> Subnet | None:
+    found = [subnet for subnet in subnets if ref.names(subnet.id, subnet.name)]
+    if len(found) == 1:
+        return found[0]
+    elsewhere = draft.find(SUBNET, ref, "network")
+    if elsewhere and not found:
+        draft.refuse(f"network: the subnet {elsewhere} is on another network")
+    return None
+
+
+def design_floating(draft: Draft, nic: Nic, holders: Sequence[Server]) -> Floating | None:
+    if nic.floating_ip_pool:
+        pool = draft.find(NETWORK, nic.floating_ip_pool, "network")
+        if pool and not pool.external:
+            draft.refuse(f"network: floating_ip_pool {pool} is not an external network")
+        return Floating(pool_id=pool.id if pool else KNOWN_AFTER_APPLY)
+    if nic.floating_ip is None:
+        return None
+    found = draft.find(FLOATING_IP, Ref(nic.floating_ip, "name"), "network")
+    if found is None:
+        return Floating(FloatingIp(KNOWN_AFTER_APPLY, nic.floating_ip))
+    draft.claims.add(f"the floating IP {found.name}")
+    if found.port_id and found.port_id not in [port.id for server in holders for port in server.ports]:
+        port = draft.catalog.get(PORT, found.port_id)
+        if not (port and nic.port and nic.port.names(port.id, port.name)):
+            holder = f"the server {port.device_id}" if port and port.device_id else f"the port {found.port_id}"
+            draft.refuse(f"network: the floating IP {found.name} is in use by {holder}, and is never taken away")
+    return Floating(found)
+
+
+def with_floating(port: Port, floating: Floating | None) -> Port:
+    if floating is None:
+        return port
+    return replace(port, floating_ips=(floating.existing or FloatingIp(KNOWN_AFTER_APPLY, KNOWN_AFTER_APPLY),))

@@ -1,0 +1,68 @@
+"""The record that a server is born with."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .._state.disks import origin_facts
+from .._state.record import Record, entry_of
+from .._state.resources import Image, id_of
+from .._state.wanted import Disk, WantedServer
+from .boot_disks import BootDisks
+from .boot_nics import BootNics
+from .draft import Draft
+from .groups import nic_group_facts
+from .hidden import facts_of, hint_facts
+from .image import image_facts
+from .new_disk import is_scratch, local_facts, option_facts
+from .new_nic import group_ids, nic_facts
+
+
+def birth_record(
+    draft: Draft,
+    task: WantedServer,
+    marks: Record,
+    image: Image | None,
+    group_id: str | None,
+    nics: BootNics,
+    disks: BootDisks,
+) -> Record:
+    """What was not given is recorded as "none", so that giving it later is a change."""
+    facts: dict[str, list[object]] = {
+        name: facts_of(getattr(task, name))
+        for name in ("user_data", "personality", "admin_pass", "rebuild_trigger", "hypervisor_hostname")
+    }
+    facts |= {
+        "scheduler_hints": hint_facts(task.scheduler_hints, group_id) if task.scheduler_hints else [],
+        "local_disks": local_facts(task.block_device or ()),
+        "block_device": _disk_facts(task.block_device or (), disks.volume_ids),
+    }
+    listed_nics = task.network or ()
+    ports = [nic.port for nic in nics.designed]
+    given: dict[str, Sequence[object]] = {
+        "image": image_facts(task.image, id_of(image)),
+        "config_drive": facts_of(task.config_drive),
+        "network_mode": ["none"] if task.network_mode == "none" else [],
+        "metadata": list(task.metadata or ()),
+        "tags": task.tags or (),
+        "network": nic_facts(listed_nics, ports, ()),
+        "security_groups": [
+            *group_ids(draft, task.security_groups or (), "security_groups"),
+            *nics.unwanted_groups,
+        ],
+        "nic_groups": nic_group_facts(
+            (port.network_id, group_ids(draft, nic.groups or (), "network")) for nic, port in zip(listed_nics, ports)
+        ),
+    }
+    facts |= {subject: list(each) for subject, each in given.items() if each}
+    entries = {subject: entry_of(draft.catalog.project_id, subject, each) for subject, each in facts.items()}
+    return replace(marks, protected=bool(task.deletion_protection)).with_entries(entries)
+
+
+def _disk_facts(disks: Sequence[Disk], volume_ids: Sequence[str | None]) -> list[object]:
+    facts: list[object] = [origin for origin in origin_facts(disks) if origin]
+    for disk, volume_id in zip(disks, volume_ids):
+        facts += [] if is_scratch(disk) else option_facts(disk, volume_id)
+        facts += [("root", "made")] if disk.is_root and disk.is_made_at_boot else []
+    return facts
