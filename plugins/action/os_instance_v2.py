@@ -1,7 +1,10 @@
 from __future__ import annotations
 
-from ..module_utils._tasks.instance import TASK
-from ..plugin_utils._action import TaskAction
+from ..plugin_utils._startup import long_lived
+
+with long_lived():
+    from ..module_utils._tasks.instance import TASK
+    from ..plugin_utils._action import TaskAction
 
 
 class ActionModule(TaskAction):
