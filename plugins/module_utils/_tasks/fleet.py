@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 
 from .._apply.rollout import Rollout
@@ -79,7 +78,7 @@ def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
     if reasons:
         result |= {"failed": True, "refused": True, "msg": refusal(f"fleet {fleet.name}", reasons)}
     if context.diff and due:
-        shown = [replace(member.plan, changes=()) if member.is_held_back else member.plan for member in plan.members]
+        shown = [member.plan for member in plan.members if member.plan.is_settled or not member.is_held_back]
         pending = f"Left for later by limit: {some(result['pending'])}.\n" if result["pending"] else ""
         result["diff"] = {"prepared": render_many(shown) + pending}
     return result
