@@ -1,8 +1,8 @@
 ---
-# Deletes stackplan_volume_names, in the cloud and under the approval that stackplan_arguments name.
+# Deletes stackplan_volume_names, in the cloud and under the approval that stackplan_connection names.
 - name: Delete volume
   stackplan.compute.os_volume_v3:
-    _arguments: "{{ dict(stackplan_arguments.items() | selectattr(0, 'in', stackplan_common)) }}"
+    _arguments: "{{ stackplan_connection }}"
     name: "{{ stackplan_volume_names[stackplan_index] }}"
     state: absent
   # Loops count, since an older Ansible would take the text of an item for a template.
@@ -11,10 +11,6 @@
     loop_var: stackplan_index
     label: "{{ stackplan_volume_names[stackplan_index] }}"
   register: stackplan_deleted
-  vars:
-    stackplan_common:
-      [cloud, auth, auth_type, region, region_name, interface, validate_certs, ca_cert, client_cert, client_key,
-       api_timeout, timeout, expect_plan]
 
 - name: Add the deleted volumes to the result # noqa: var-naming[no-jinja]
   ansible.builtin.set_fact:

@@ -1,6 +1,7 @@
 """The roles, beyond the plain life cycle that their Molecule scenarios cover."""
 
 import base64
+import datetime
 import json
 import socketserver
 import threading
@@ -59,6 +60,7 @@ def listener():
         server.shutdown()
 
 
+@pytest.mark.awx_default
 def test_a_boot_role_keeps_secrets_text_and_variables_to_itself(playbook, cloud, admin, name):
     full = {
         **TINY,
@@ -69,7 +71,7 @@ def test_a_boot_role_keeps_secrets_text_and_variables_to_itself(playbook, cloud,
         "floating_ip_pool": "public",
         "user_data": f"#!/bin/sh\necho secret-script {LITERAL}\n",
         "admin_pass": "secret-password",
-        "metadata": {"text": LITERAL, "json": '{"a": true}'},
+        "metadata": {"text": LITERAL, "json": '{"a": true}', "since": datetime.date(2026, 1, 31)},
         "data_volumes": [{"name": f"{name}-{LITERAL}", "size": "1"}],
         "options": {"description": LITERAL, "personality": [{"file": "/etc/key", "content": "secret-file"}]},
     }
@@ -90,7 +92,8 @@ def test_a_boot_role_keeps_secrets_text_and_variables_to_itself(playbook, cloud,
     user_data = base64.b64decode(admin.server(first)["OS-EXT-SRV-ATTR:user_data"]).decode()
     assert user_data == f"#!/bin/sh\necho secret-script {TEMPLATE}\n"
     assert cloud.guest(first)[0]["password"] == "secret-password"
-    assert (first["description"], first["metadata"]) == (TEMPLATE, {"text": TEMPLATE, "json": '{"a": true}'})
+    assert first["description"] == TEMPLATE
+    assert first["metadata"] == {"text": TEMPLATE, "json": '{"a": true}', "since": "2026-01-31"}
     assert (first["key_name"], {group["name"] for group in first["security_groups"]}) == ("key1", {"web", "db"})
     assert list(holders(cloud, *cloud.volumes(f"{name}-{TEMPLATE}"))) == [first["id"]]
     (port,) = cloud.ports(first, network_id=cloud.network("private")["id"])

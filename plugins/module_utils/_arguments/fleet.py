@@ -69,19 +69,23 @@ def fleet_problems(arguments: Arguments) -> Iterator[str]:
         yield f"{problem} (in {some(names, 1)})"
 
 
-def members(arguments: Arguments) -> list[Arguments]:
-    """Each member's whole server arguments, in order."""
+def overrides(arguments: Arguments) -> list[Arguments]:
+    """What each member has of its own, which for a counted one is its name."""
     first = arguments["start_index"]
-    overrides = arguments.get("instances") or [
+    return arguments.get("instances") or [
         {"name": _counted_name(arguments, number)} for number in range(first, first + arguments.get("count", 0))
     ]
+
+
+def members(arguments: Arguments) -> list[Arguments]:
+    """Each member's whole server arguments, in order."""
     zones = arguments.get("availability_zones")
     listed = []
-    for position, override in enumerate(overrides):
+    for position, override in enumerate(overrides(arguments)):
         defaults = arguments.get("defaults", {})
         if zones:
             # A counted member goes by its own number, so that raising start_index moves no server.
-            index = position if "instances" in arguments else position + max(first - 1, 0)
+            index = position if "instances" in arguments else position + max(arguments["start_index"] - 1, 0)
             defaults = {**defaults, "availability_zone": zones[index % len(zones)]}
         listed.append(_with_name_filled_in(_merged(defaults, override)))
     return listed

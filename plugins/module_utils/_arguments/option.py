@@ -28,6 +28,10 @@ class Option:
 Options = Mapping[str, Option]
 
 
+def spellings(options: Options) -> set[str]:
+    return {spelling for name, option in options.items() for spelling in (name, *option.aliases)}
+
+
 def argument_spec(options: Options) -> dict[str, dict[str, Any]]:
     return {name: _entry(option) for name, option in options.items()}
 

@@ -18,7 +18,7 @@ from ansible.module_utils.common.validation import check_type_bool, check_type_d
 
 from .._fields import is_unknown
 from .foreign_names import FOREIGN_NAMES
-from .option import Arguments, Option, Options
+from .option import Arguments, Option, Options, spellings
 
 
 def plain(value: Any) -> Any:
@@ -42,7 +42,7 @@ def scalar_text(value: object) -> str:
 
 def clean(options: Options, given: Arguments, problems: list[str], path: str = "") -> Arguments:
     """The arguments under their canonical names, without the omitted and the invalid ones."""
-    known = {spelling for name, option in options.items() for spelling in (name, *option.aliases)}
+    known = spellings(options)
     problems += [_unknown(path, name, options) for name in given if name not in known]
     cleaned = {}
     for name, option in options.items():

@@ -23,21 +23,8 @@
   when: cluster_state == 'absent' and cluster_delete_data_volumes | bool and cluster_result is success
   vars:
     stackplan_role: cluster
-    stackplan_arguments: "{{ _cluster_arguments }}"
-    # The listed members count too, since an earlier run may have deleted their servers.
-    stackplan_volume_names: >-
-      {%- set fleet = _cluster_arguments -%}
-      {%- set members = (cluster_result.members + fleet.get('instances', [])) | map(attribute='name') | list -%}
-      {%- set first = fleet.get('start_index', 1) | int -%}
-      {%- for number in range(first, first + fleet.get('count', 0) | int) -%}
-        {%- set _ = members.append(fleet.name_format % number if 'name_format' in fleet
-                                   else '%s-%02d' % (fleet.name, number)) -%}
-      {%- endfor -%}
-      {%- set names = [] -%}
-      {%- for member in members if member not in cluster_result.pending -%}
-        {%- set _ = names.extend((cluster_data_volumes or []) | map(attribute='name') | map('replace', '{name}', member)) -%}
-      {%- endfor -%}
-      {{ names | unique(case_sensitive=true) | list }}
+    stackplan_connection: "{{ _cluster_task.connection }}"
+    stackplan_volume_names: "{{ lookup('stackplan.compute._role', 'cluster', result=cluster_result).doomed_volumes }}"
 
 - name: Make the members reachable
   ansible.builtin.import_tasks: ../../_shared/reach.yml

@@ -45,5 +45,5 @@
   when: data_volumes_state == 'absent' and data_volumes_delete_volumes | bool
   vars:
     stackplan_role: data_volumes
-    stackplan_arguments: "{{ _data_volumes_cloud }}"
+    stackplan_connection: "{{ _data_volumes_cloud }}"
     stackplan_volume_names: "{{ data_volumes_volumes | map(attribute='name') | list }}"

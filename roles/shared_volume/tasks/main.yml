@@ -50,5 +50,5 @@
   when: shared_volume_state == 'absent' and shared_volume_delete_volume | bool
   vars:
     stackplan_role: shared_volume
-    stackplan_arguments: "{{ _shared_volume_cloud }}"
+    stackplan_connection: "{{ _shared_volume_cloud }}"
     stackplan_volume_names: ["{{ shared_volume_name }}"]

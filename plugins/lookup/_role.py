@@ -1,0 +1,41 @@
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: _role
+short_description: Internal to this collection's roles
+version_added: 0.1.0
+author: The stackplan.compute maintainers (!UNKNOWN)
+description:
+  - Turns the variables of a role that makes servers into its module's arguments. It may change in any release.
+options:
+  _terms:
+    description: The role's name.
+    required: true
+  result:
+    description: What the role's fleet task returned, whose members have data volumes too.
+    type: dict
+"""
+
+RETURN = r"""
+_raw:
+  description: The module's C(arguments), the variables' C(problems), and C(doomed_volumes) with their C(connection).
+  type: list
+  elements: dict
+"""
+
+from typing import Any
+
+from ansible.plugins.lookup import LookupBase
+
+from ..module_utils._arguments.validate import plain
+from ..plugin_utils._roles import VARIABLES, translate
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[dict[str, Any]]:
+        (role,) = terms
+        raw = {name: variables.get(f"{role}_{name}") for name in VARIABLES[role]}
+        values = plain(self._templar.template(raw))  # type: ignore[union-attr]
+        # Before ansible-core 2.19, omit is a piece of text.
+        given = {name: value for name, value in values.items() if value != variables.get("omit")}
+        return [translate(role, given, plain(kwargs.get("result", {})))]

@@ -1,0 +1,161 @@
+"""From the variables of a role that makes servers, without their prefix, to its module's arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import Any
+
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from ..module_utils._arguments.common import FLAG, SIZE, WRITING
+from ..module_utils._arguments.fleet import FLEET, overrides
+from ..module_utils._arguments.option import Arguments, Option, Options, spellings
+from ..module_utils._arguments.server import INSTANCE, SERVER
+from ..module_utils._arguments.validate import clean
+from ..module_utils._arguments.values import is_uuid
+from ..module_utils._fields import CONSENTS
+from ..module_utils._state.resources import Json
+
+
+def _mapping(value: Any) -> Arguments:
+    """Ansible would read text as key=value, and a message would then quote it, secrets and all."""
+    if not isinstance(value, dict):
+        raise ValueError("must be a dictionary")
+    return value
+
+
+def _nics(networks: Any) -> list[Arguments]:
+    if isinstance(networks, str):
+        networks = [name for name in networks.split(",") if name.strip()]
+    listed = networks if isinstance(networks, list) else [networks]
+    return [nic if isinstance(nic, dict) else _id_or_name(nic) for nic in listed]
+
+
+_AS_IS = Option("raw")  # The module checks these. A blank is left out like a null, so that module_defaults apply.
+_MAPPING = Option("raw", convert=_mapping)
+_ENTRIES = Option("list", "dict")
+
+_COMMON = {
+    **dict.fromkeys(("name", "state", "cloud", "region", *CONSENTS), _AS_IS),
+    "data_volumes": _ENTRIES,
+    "delete_data_volumes": FLAG,
+    "options": _MAPPING,
+}
+_BOOT = {
+    **_COMMON,
+    **dict.fromkeys(("image_name", "flavor_name", "key_pair", "security_groups", "metadata"), _AS_IS),
+    "user_data": SERVER["user_data"],
+    "admin_pass": SERVER["admin_pass"],
+    "networks": Option("raw", convert=_nics),
+    "floating_ip": _AS_IS,
+    "floating_ip_pool": _AS_IS,
+}
+VARIABLES: dict[str, Options] = {
+    "boot_from_image": {**_BOOT, "ephemeral_disks": _ENTRIES, "swap_size": SIZE},
+    "boot_from_volume": {
+        **_BOOT,
+        **dict.fromkeys(("snapshot", "volume", "size", "volume_type", "delete_on_termination"), _AS_IS),
+    },
+    "cluster": {
+        **_COMMON,
+        **dict.fromkeys(("instances", "count", "name_format", "availability_zones"), _AS_IS),
+        **dict.fromkeys(("max_unavailable", "max_prune"), _AS_IS),
+        "defaults": _MAPPING,
+    },
+}
+
+
+def translate(role: str, variables: Arguments, result: Json) -> Json:
+    problems: list[str] = []
+    given = clean(VARIABLES[role], variables, problems, f"{role}_")
+    options = given.get("options", {})
+    own = _among(given, FLEET) if role == "cluster" else _server_arguments(role, given, problems)
+    for name in options.keys() & own.keys():
+        problems.append(f"{role}_options cannot hold {name}, which {role}_{name}{'s' * (name == 'network')} sets")
+    arguments = options | own
+
+    volumes = given.get("data_volumes", [])
+    disks = [_named_disk(volume) for volume in volumes]
+    doomed = [volume.get("name") for volume in volumes] if _deletes_volumes(given) else []
+    if role == "cluster":
+        arguments |= {"defaults": _with_disks(arguments.get("defaults", {}), [], disks)} if disks else {}
+        members = _former_members(arguments, result) if doomed else []
+        doomed = [str(name).replace("{name}", member) for member in members for name in doomed]
+    else:
+        first = _local_disks(given) if role == "boot_from_image" else [_root_volume(given, problems)]
+        arguments = _with_disks(arguments, first, disks)
+    return {
+        "arguments": arguments,
+        "problems": [f"{problem}." for problem in problems],
+        "doomed_volumes": list(dict.fromkeys(doomed)),
+        "connection": _among(arguments, spellings(WRITING) - {"state", "wait"}),
+    }
+
+
+def _among(arguments: Arguments, names: Container[str]) -> Arguments:
+    return {name: value for name, value in arguments.items() if name in names}
+
+
+def _deletes_volumes(given: Arguments) -> bool:
+    return given.get("state") == "absent" and given.get("delete_data_volumes", False)
+
+
+def _id_or_name(value: object) -> Arguments:
+    return {"uuid" if is_uuid(str(value).strip()) else "name": value}
+
+
+def _server_arguments(role: str, given: Arguments, problems: list[str]) -> Arguments:
+    arguments = _among(given, INSTANCE)
+    nics, floating = given.get("networks", []), _among(given, ("floating_ip", "floating_ip_pool"))
+    if nics:
+        next((nic for nic in nics if boolean(nic.get("access_network"), strict=False)), nics[0]).update(floating)
+    elif floating:
+        problems.append(f"A floating IP needs a network in {role}_networks")
+    return arguments | ({"network": nics} if "networks" in given else {})
+
+
+def _former_members(arguments: Arguments, result: Json) -> list[str]:
+    """Those that had the role's volumes. Listed ones count too, since an earlier run may have deleted their servers."""
+    fleet = clean(FLEET, arguments, [])
+    listed = [member for member in overrides(fleet) if "name" in member]
+    spared = {*result.get("pending", ()), *(member["name"] for member in listed if "block_device" in member)}
+    names = [member["name"] for member in (*result.get("members", ()), *listed)]
+    return [name for name in names if name not in spared and name in fleet.get("limit", names)]
+
+
+def _with_disks(server: Arguments, first: list[Arguments], last: list[Arguments]) -> Arguments:
+    """The user's own entries go between the role's."""
+    if not (first or last):
+        return server
+    own = server.get("block_device") or []
+    return server | {"block_device": [*first, *(own if isinstance(own, list) else [own]), *last]}
+
+
+def _named_disk(volume: Arguments) -> Arguments:
+    disk = {"source_type": "blank", "volume_name": volume.get("name"), "volume_size": volume.get("size")}
+    return disk | _among(volume, ("volume_type", "tag"))
+
+
+def _local_disks(given: Arguments) -> list[Arguments]:
+    swap = [{"size": given["swap_size"], "guest_format": "swap"}] if "swap_size" in given else []
+    local = {"source_type": "blank", "destination_type": "local"}
+    return [
+        local | {"volume_size": disk.get("size"), "guest_format": disk.get("guest_format")}
+        for disk in (*given.get("ephemeral_disks", ()), *swap)
+    ]
+
+
+def _root_volume(given: Arguments, problems: list[str]) -> Arguments:
+    """The server's own image is the source of an image entry that names none."""
+    if len(_among(given, ("image_name", "snapshot", "volume"))) > 1:
+        problems.append(
+            "Give only one of boot_from_volume_image_name, boot_from_volume_snapshot and boot_from_volume_volume"
+        )
+    source_type = next((name for name in ("volume", "snapshot") if name in given), "image")
+    return {
+        "source_type": source_type,
+        **_id_or_name(given.get(source_type)),
+        "boot_index": 0,
+        "volume_size": given.get("size"),
+        **_among(given, ("volume_type", "delete_on_termination")),
+    }
