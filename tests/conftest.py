@@ -1,4 +1,4 @@
-"""Make the checkout importable as ansible_collections.stackplan.compute."""
+"""Make the checkout importable as ansible_collections.stackplan.compute, and load the shared fixtures."""
 
 import sys
 
@@ -8,3 +8,4 @@ from tools.env import workspace
 
 sys.path.insert(0, str(workspace()))
 pytest.register_assert_rewrite("tests.support")
+pytest_plugins = ["tests.support.fixtures"]

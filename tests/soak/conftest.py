@@ -1,33 +1,19 @@
-"""The integration tests' fixtures, and the counts with which a soak ends."""
+"""What the soak adds to tests/support/fixtures.py, and the counts with which it ends."""
 
 from collections import Counter
 from types import SimpleNamespace
 
 import pytest
 
-from tests.integration.conftest import (  # noqa: F401
-    admin,
-    attach,
-    cloud,
-    clouds_yaml,
-    devcloud,
-    faults,
-    fleet,
-    instance,
-    janitor,
-    name,
-    playbook,
-    tidy,
-    volume,
-)
 from tests.support.census import Census
 
 COUNTED = ("kill points", "faults injected", "walk steps")
 TASK_TIMEOUT = 240  # So that a wait that never ends fails its test, well before the default half hour.
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "quick: the slice of the soak that `make test` runs")
+@pytest.fixture(autouse=True)
+def on_devcloud(tidy):
+    """Every test here has the cloud, and is tidied up after."""
 
 
 @pytest.fixture
@@ -37,16 +23,21 @@ def count(record_property):
 
 
 @pytest.fixture
-def kit(request, tidy):  # noqa: F811
+def kit(cloud, admin, name, instance, attach, volume, fleet):
     """What a story is made of. Its census sees only what appears during this test."""
-    kit = SimpleNamespace(**{each: request.getfixturevalue(each) for each in ("cloud", "admin", "name")})
-    for task in ("instance", "attach", "volume", "fleet"):
-        setattr(kit, task, request.getfixturevalue(task).using(timeout=TASK_TIMEOUT))
-    kit.server = kit.instance.using(
-        name=kit.name, image_name="cirros", flavor_name="m1.tiny", network=[{"name": "private"}]
+    return SimpleNamespace(
+        cloud=cloud,
+        admin=admin,
+        name=name,
+        census=Census(cloud),
+        instance=instance.using(timeout=TASK_TIMEOUT),
+        attach=attach.using(timeout=TASK_TIMEOUT),
+        volume=volume.using(timeout=TASK_TIMEOUT),
+        fleet=fleet.using(timeout=TASK_TIMEOUT),
+        server=instance.using(
+            timeout=TASK_TIMEOUT, name=name, image_name="cirros", flavor_name="m1.tiny", network=[{"name": "private"}]
+        ),
     )
-    kit.census = Census(kit.cloud)
-    return kit
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
