@@ -2,12 +2,14 @@
 
 import base64
 
-from tests.support.samples import BARE, TINY, groups_of, missing_from, record_of, tags_of
+from tests.support.readings import groups_of, record_of, tags_of
+from tests.support.results import missing_from
+from tests.support.samples import BARE, MOTD, TINY
 
 UNREADABLE = {
     "user_data": "#cloud-config\n",
     "admin_pass": "never applied",
-    "personality": [{"file": "/etc/motd", "content": "hello"}],
+    "personality": MOTD,
 }
 
 

@@ -2,8 +2,7 @@
 
 import pytest
 
-TINY = {"image_name": "cirros", "flavor_name": "m1.tiny", "network_mode": "none"}
-UNKNOWN = "(known after apply)"
+from tests.support.samples import BARE, POOLED, TINY, UNKNOWN, blank, existing
 
 SITE = """
 - hosts: localhost
@@ -92,14 +91,14 @@ def test_one_review_covers_a_playbook_on_an_empty_project(playbook, project):
 def test_a_blank_approval_approves_nothing(instance, volume, attach, fleet, cloud, name):
     server, disk = cloud.create_server(networks="none"), cloud.create_volume()
     tasks = [
-        instance.using(name=name, **TINY),
+        instance.using(name=name, **BARE),
         volume.using(name=name, size=1),
         attach.using(instance_id=server["id"], volume_id=disk["id"]),
-        fleet.using(name=name, count=1, defaults=TINY),
+        fleet.using(name=name, count=1, defaults=BARE),
     ]
     for task in tasks:
-        for blank in (None, "", []):
-            unreviewed(task, expect_plan=blank)
+        for nothing in (None, "", []):
+            unreviewed(task, expect_plan=nothing)
         assert task.check(expect_plan=[])["changed"]
 
     assert instance.ok(name=server["name"], expect_plan=[]).plan == []
@@ -129,11 +128,11 @@ def test_a_new_server_is_approved_just_as_it_was_reviewed(instance, cloud, name)
         "personality": [{"file": "/etc/motd", "content": "second"}],
         "metadata": {"a": "1"},
         "flavor_name": "m1.small",
-        "network": [{"name": "private", "floating_ip_pool": "public"}],
+        "network": [POOLED],
         "security_groups": ["db"],
         "key_pair": "key1",
         "rebuild_trigger": "1",
-        "block_device": [{"source_type": "blank", "volume_size": 1}],
+        "block_device": [blank()],
     }
     for argument, value in edits.items():
         assert "second" not in str(unreviewed(web, expect_plan=plan, **{argument: value}))
@@ -150,7 +149,7 @@ def test_an_approval_holds_in_one_project_only(volume, name):
 
 
 def test_an_approval_covers_hidden_edits_and_doomed_volumes_and_widens_no_consent(instance, cloud, name):
-    web = instance.using(name=name, **TINY)
+    web = instance.using(name=name, **BARE)
     server = web(user_data="#cloud-config\n# 1\n")["instance"]
 
     edited = web.using(user_data="#cloud-config\n# 2\n")
@@ -186,7 +185,7 @@ def test_approval_to_delete_does_not_pass_to_a_namesake(instance, volume, cloud,
 
 
 def test_a_value_unknown_at_review_approves_any_in_its_place_only(instance, cloud, name):
-    web = instance.using(name=name, image_name="cirros", flavor_name="m1.tiny")
+    web = instance.using(name=name, **TINY)
     plan = web.check(network=[{"port": UNKNOWN}], metadata={"peer": f"http://{UNKNOWN}/", "tier": "web"}).plan
     port = cloud.create_port()
     web = web.using(network=[{"port": port["id"]}], metadata={"peer": "http://db/", "tier": "web"}, expect_plan=plan)
@@ -201,7 +200,7 @@ def test_a_value_unknown_at_review_approves_any_in_its_place_only(instance, clou
 
 def test_an_id_unknown_at_review_approves_a_boot_from_that_volume(instance, cloud, name):
     def booting_from(volume_id):
-        root = {"source_type": "volume", "uuid": volume_id, "boot_index": 0, "delete_on_termination": True}
+        root = existing(volume_id, boot_index=0, delete_on_termination=True)
         return instance.using(name=name, flavor_name="m1.tiny", network=[{"name": "private"}], block_device=[root])
 
     plan = booting_from(UNKNOWN).check().plan
@@ -234,7 +233,7 @@ def test_volumes_and_attachments_obey_an_approval(volume, attach, cloud, name):
 
 
 def test_an_attachment_follows_its_replaced_server_under_one_approval(instance, attach, cloud, name):
-    web, disk = instance.using(name=name, allow_replace=True, **TINY), cloud.create_volume()
+    web, disk = instance.using(name=name, allow_replace=True, **BARE), cloud.create_volume()
     link = attach.using(volume_id=disk["id"])
     link(instance_id=web()["instance"]["id"])
 
@@ -247,8 +246,8 @@ def test_an_attachment_follows_its_replaced_server_under_one_approval(instance, 
 
 
 def test_a_half_failed_server_is_finished_under_the_same_approval(instance, cloud, faults, name):
-    network = [{"name": "private", "floating_ip_pool": "public"}]
-    web = instance.using(name=name, image_name="cirros", flavor_name="m1.tiny", network=network)
+    network = [POOLED]
+    web = instance.using(name=name, **TINY, network=network)
     born = web.using(power_state="shutoff", deletion_protection=True)
     plan = born.check().plan
     faults.rule("neutron", "POST", "/floatingips", status=403)
@@ -272,7 +271,7 @@ def test_a_half_failed_server_is_finished_under_the_same_approval(instance, clou
 def test_a_failed_build_is_retried_under_the_same_approval(instance, cloud, admin, name):
     unschedulable = "trait:HW_CPU_AARCH64_SVE"
     flavor = admin.create_flavor(extra_specs={unschedulable: "required"})
-    web = instance.using(name=name, allow_replace=True, **{**TINY, "flavor_name": flavor["name"]})
+    web = instance.using(name=name, allow_replace=True, **{**BARE, "flavor_name": flavor["name"]})
     plan = web.check().plan
     web.fails(expect_plan=plan)
     assert [server["status"] for server in cloud.servers(name)] == ["ERROR"]
@@ -287,10 +286,10 @@ def test_a_fleet_obeys_an_approval_and_can_be_retried_under_it(fleet, cloud, fau
     def members():
         return sorted(server["name"][-2:] for server in cloud.servers() if server["name"].startswith(name))
 
-    web = fleet.using(name=name, count=2, defaults=TINY, max_prune=2)
+    web = fleet.using(name=name, count=2, defaults=BARE, max_prune=2)
     plan = web.check().plan
     unreviewed(web, count=3, expect_plan=plan)
-    unreviewed(web, defaults={**TINY, "user_data": "#cloud-config\n"}, expect_plan=plan)
+    unreviewed(web, defaults={**BARE, "user_data": "#cloud-config\n"}, expect_plan=plan)
     unreviewed(web, expect_plan=web.check(limit=[f"{name}-01"]).plan)
 
     faults.rule("nova", "POST", "/servers$", status=403)

@@ -1,17 +1,10 @@
 """os_volume_attach_v2 returns once the cloud shows the outcome, and never takes or deletes a volume."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
-from tests.support.hardware import flags, holders, set_metadata, volume_at
-
-KNOWN_AFTER_APPLY = "(known after apply)"
-
-
-@pytest.fixture
-def server(cloud):
-    return cloud.create_server(networks="none")
+from tests.support.readings import flags, holders, volume_at
+from tests.support.samples import UNKNOWN
+from tests.support.tasks import together
 
 
 @pytest.fixture
@@ -25,11 +18,7 @@ def link(attach, server, data):
 
 
 def at_once(task, pairs, **arguments):
-    def run(pair):
-        return task(instance=pair[0]["id"], volume=pair[1]["id"], **arguments)
-
-    with ThreadPoolExecutor(len(pairs)) as pool:
-        return list(pool.map(run, pairs))
+    return together([task.using(instance=server["id"], volume=volume["id"], **arguments) for server, volume in pairs])
 
 
 def test_attach_and_detach(attach, link, cloud, server, data):
@@ -72,7 +61,7 @@ def test_attach_and_detach(attach, link, cloud, server, data):
 
 def test_what_does_not_exist_yet_or_exists_twice(link, cloud, server, data):
     for argument in ("instance_id", "volume_id"):
-        for missing in ("nothing", KNOWN_AFTER_APPLY):
+        for missing in ("nothing", UNKNOWN):
             preview = link.check(**{argument: missing})
             assert preview["changed"]
             assert argument in preview["unverified"]
@@ -92,7 +81,7 @@ def test_a_volume_that_another_server_holds_is_never_taken(link, cloud, data):
     cloud.attach(holder, data)
 
     assert holder["name"] in link.refused(multiattach=True)["msg"]
-    assert "volume_id" in link.check(instance_id=KNOWN_AFTER_APPLY)["unverified"]
+    assert "volume_id" in link.check(instance_id=UNKNOWN)["unverified"]
     link.ok(state="absent")
 
     cloud.act(holder, "shelve", until="SHELVED_OFFLOADED")  # Cinder now lists no attachment.
@@ -118,11 +107,11 @@ def test_the_root_volume_is_refused(attach, cloud):
 
 def test_slow_and_failing_back_ends(link, cloud, server, data):
     link = link.using(timeout=120)
-    set_metadata(cloud, server, devcloud_fail="attach")
+    cloud.set_metadata(server, devcloud_fail="attach")
     assert "attach_volume" in link.fails()["msg"]
     assert cloud.attachments(server) == []
 
-    set_metadata(cloud, server, devcloud_fail="detach", devcloud_attach_seconds="3")
+    cloud.set_metadata(server, devcloud_fail="detach", devcloud_attach_seconds="3")
     broken = cloud.create_volume(metadata={"devcloud_fail": "attach"})
     assert f"Could not attach the volume {broken['id']}" in link.fails(volume_id=broken["id"])["msg"]
     cloud.wait_for_volume(data)
@@ -132,7 +121,7 @@ def test_slow_and_failing_back_ends(link, cloud, server, data):
     assert "detach_volume" in link.fails(state="absent")["msg"]
     cloud.wait_for_volume(data, "in-use")
 
-    set_metadata(cloud, server, devcloud_fail="none", devcloud_detach_seconds="3")
+    cloud.set_metadata(server, devcloud_fail="none", devcloud_detach_seconds="3")
     assert link(state="absent", wait=False)["unverified"]
     link()  # The detach is still under way.
     assert (cloud.volume(data)["status"], holders(cloud, data)) == ("in-use", {server["id"]})
@@ -221,7 +210,7 @@ def test_without_confirmation_cinder_is_left_alone(link, cloud, server, data):
     assert cloud.attachments(server) == []
     assert attached.sent("^cinder") == detached.sent("^cinder") == []
 
-    set_metadata(cloud, server, devcloud_fail="attach")
+    cloud.set_metadata(server, devcloud_fail="attach")
     cloud.wait_for_volume(data)
     assert "attach_volume" in link.fails(timeout=120)["msg"]
 

@@ -2,33 +2,19 @@
 
 import base64
 import gzip
-import sqlite3
-from contextlib import closing
 
 import pytest
 
-from tests.support.samples import BARE, TINY, UNKNOWN, groups_of, missing_from, record_of, tags_of
+from tests.support.readings import addresses, disks_of, groups_of, record_of, tags_of, user_data_of
+from tests.support.results import missing_from
+from tests.support.samples import ABSENT_ID, BARE, SCRATCH, SWAP, TINY, UNKNOWN
 
 USER_DATA = "#cloud-config\r\nhostname: café ☃\r\n\r\n"
-SCRATCH = {"source_type": "blank", "destination_type": "local"}
-ABSENT_ID = "00000000-0000-4000-8000-000000000000"
 
 
 @pytest.fixture
-def web(instance, name):
+def task(instance, name):
     return instance.using(name=name)
-
-
-def user_data_of(admin, server):
-    return base64.b64decode(admin.server(server)["OS-EXT-SRV-ATTR:user_data"])
-
-
-def disks_of(devcloud, server, *columns):
-    """No API shows a server's disk layout, so this reads Nova's own table."""
-    database = devcloud.directory / "state" / "nova.db"
-    query = f"SELECT {', '.join(columns)} FROM block_device_mapping WHERE instance_uuid = ? AND NOT deleted ORDER BY id"
-    with closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as connection:
-        return connection.execute(query, [server["id"]]).fetchall()
 
 
 def volumes_by_device(cloud, server):
@@ -36,8 +22,8 @@ def volumes_by_device(cloud, server):
     return [cloud.volume(each["volumeId"]) | each for each in attachments]
 
 
-def test_the_common_arguments_reach_the_cloud_and_come_back(web, name, cloud, admin):
-    result = web.converge(
+def test_the_common_arguments_reach_the_cloud_and_come_back(task, name, cloud, admin):
+    result = task.converge(
         **TINY,
         description="The shop's front",
         key_pair="key1",
@@ -53,7 +39,7 @@ def test_the_common_arguments_reach_the_cloud_and_come_back(web, name, cloud, ad
 
     (server,) = cloud.servers(name)
     (port,) = cloud.ports(server)
-    v4, v6 = sorted((each["ip_address"] for each in port["fixed_ips"]), key=lambda address: ":" in address)
+    v4, v6 = sorted(addresses(port), key=lambda address: ":" in address)
     metadata = {"role": "shop", "port": "8080", "public": "true"}
     assert server["status"] == "ACTIVE"
     assert server["description"] == "The shop's front"
@@ -119,11 +105,11 @@ def test_the_common_arguments_reach_the_cloud_and_come_back(web, name, cloud, ad
     assert not missing_from(result.preview.diff, name, "created", "m1.tiny", "cirros", "private", "key1", "az2")
 
 
-def test_pulumis_spellings_and_sloppy_typing_describe_the_same_server(web, cloud):
+def test_pulumis_spellings_and_sloppy_typing_describe_the_same_server(task, cloud):
     image = cloud.image("cirros")["id"]
     network = cloud.create_network(cidrs=["198.18.64.0/24", "2001:db8:0:9::/64"])
     files = [{"file": "/etc/motd", "content": "héllo\r\n"}, {"file": "/etc/big", "content": "x" * 7680}]
-    made = web.converge(
+    made = task.converge(
         image_id=image.upper(),
         image_name="an id wins over its name",
         flavor_id=2,
@@ -142,10 +128,10 @@ def test_pulumis_spellings_and_sloppy_typing_describe_the_same_server(web, cloud
     (port,) = cloud.ports(server)
     assert (server["image"]["id"], server["flavor"]["original_name"]) == (image, "m1.small")
     assert tags_of(server) == ["a"]
-    assert "2001:db8:0:9::abc" in [each["ip_address"] for each in port["fixed_ips"]]
+    assert "2001:db8:0:9::abc" in addresses(port)
     assert made["access_ip_v6"] == "2001:db8:0:9::abc"
     assert dict(cloud.guest(server)[0]["files"]) == {each["file"]: each["content"] for each in files}
-    clean = web.ok(
+    clean = task.ok(
         image_id=image,
         flavor_id="2",
         network=[{"uuid": network["id"], "fixed_ip_v6": "2001:db8:0:9::abc"}],
@@ -155,18 +141,18 @@ def test_pulumis_spellings_and_sloppy_typing_describe_the_same_server(web, cloud
         tags=["a"],
     )
     assert clean["unverified"] == []
-    by_name = web.check(image_name="cirros", flavor_name="m1.small", network=[{"name": network["name"]}])
+    by_name = task.check(image_name="cirros", flavor_name="m1.small", network=[{"name": network["name"]}])
     assert by_name.fields == ["record"], "names in place of ids are only noted, so that a later rename is no change"
 
 
-def test_several_nics_with_a_port_a_fixed_ip_and_an_access_network(web, cloud):
+def test_several_nics_with_a_port_a_fixed_ip_and_an_access_network(task, cloud):
     port, address = cloud.create_port("private"), cloud.free_ip("backend")
     network = [
         {"name": "private"},
         {"name": "backend", "fixed_ip_v4": address, "access_network": True},
         {"port": port["name"], "name": "a port wins over its network"},
     ]
-    made = web.converge(**TINY, network=network, security_groups=["web"])["instance"]
+    made = task.converge(**TINY, network=network, security_groups=["web"])["instance"]
 
     ports = {each["id"]: each for each in cloud.ports(made)}
     assert sorted(nic["port"] for nic in made["network"]) == sorted(ports)
@@ -174,15 +160,14 @@ def test_several_nics_with_a_port_a_fixed_ip_and_an_access_network(web, cloud):
     assert [nic["access_network"] for nic in made["network"]] == [False, True, False]
     assert (made["network"][2]["port"], made["network"][2]["mac"]) == (port["id"], port["mac_address"])
     for nic in made["network"]:
-        addresses = {each["ip_address"] for each in ports[nic["port"]]["fixed_ips"]}
-        assert {nic["fixed_ip_v4"], nic["fixed_ip_v6"]} - {None} == addresses
+        assert {nic["fixed_ip_v4"], nic["fixed_ip_v6"]} - {None} == set(addresses(ports[nic["port"]]))
         assert "web" in groups_of(cloud, nic["port"])
     assert made["access_ip_v4"] == made["address"] == address
 
-    assert web.ok(network=network[::-1])["instance"]["network"] == made["network"][::-1]
+    assert task.ok(network=network[::-1])["instance"]["network"] == made["network"][::-1]
 
 
-def test_gzip_user_data_hints_and_a_stopped_start(web, cloud, admin):
+def test_gzip_user_data_hints_and_a_stopped_start(task, cloud, admin):
     group = cloud.create_server_group(policy="affinity")
     hints = {
         "group": group["name"],
@@ -194,8 +179,8 @@ def test_gzip_user_data_hints_and_a_stopped_start(web, cloud, admin):
         "additional_properties": {"rack": "r7"},
     }
     packed = gzip.compress(USER_DATA.encode(), mtime=1)
-    web = web.using(**BARE, scheduler_hints=hints, power_state="shutoff")
-    made = web.converge(user_data_base64=base64.encodebytes(packed).decode())["instance"]
+    task = task.using(**BARE, scheduler_hints=hints, power_state="shutoff")
+    made = task.converge(user_data_base64=base64.encodebytes(packed).decode())["instance"]
 
     server = cloud.nova.at("2.100").get(f"/servers/{made['id']}")["server"]
     assert (server["status"], made["power_state"]) == ("SHUTOFF", "shutoff")
@@ -213,38 +198,38 @@ def test_gzip_user_data_hints_and_a_stopped_start(web, cloud, admin):
         "rack": ["r7"],
     }
     repacked = base64.b64encode(gzip.compress(USER_DATA.encode(), mtime=2)).decode()
-    web.ok(user_data_base64=repacked, scheduler_hints=[{**hints, "group": group["id"]}])
+    task.ok(user_data_base64=repacked, scheduler_hints=[{**hints, "group": group["id"]}])
 
 
-def test_an_admin_names_a_host_in_the_zone(web, admin):
-    web = web.using(cloud="admin", **BARE)
-    made = web.converge(availability_zone_hints="az1:compute2")["instance"]
+def test_an_admin_names_a_host_in_the_zone(task, admin):
+    task = task.using(cloud="admin", **BARE)
+    made = task.converge(availability_zone_hints="az1:compute2")["instance"]
     assert admin.server(made)["OS-EXT-SRV-ATTR:host"] == "compute2"
     assert made["availability_zone"] == "az1"
-    web.ok(availability_zone="az1:compute2")
-    web.ok(availability_zone="az1")
+    task.ok(availability_zone="az1:compute2")
+    task.ok(availability_zone="az1")
 
 
-def test_multiattach_a_volume_type_and_a_hypervisor_share_one_request(web, admin, faults):
+def test_multiattach_a_volume_type_and_a_hypervisor_share_one_request(task, admin, faults):
     shared = admin.create_volume(volume_type="multiattach")
     disks = [
         {"source_type": "blank", "volume_size": 1, "volume_type": "ssd"},
         {"source_type": "volume", "uuid": shared["id"], "multiattach": True},
     ]
-    web = web.using(cloud="admin", **BARE, hypervisor_hostname="compute3", block_device=disks)
+    task = task.using(cloud="admin", **BARE, hypervisor_hostname="compute3", block_device=disks)
 
     faults.max_microversion(nova="2.65")
-    message = web.refused()["msg"]
+    message = task.refused()["msg"]
     assert not missing_from(message, "hypervisor_hostname", "2.74", "volume_type", "2.67", "2.65"), message
 
     faults.clear()
-    result = web.converge()
+    result = task.converge()
     assert [request.microversion for request in result.sent(r"nova POST \S*/servers ")] == ["2.74"]
     assert admin.server(result["instance"])["OS-EXT-SRV-ATTR:hypervisor_hostname"] == "compute3"
     assert [each["volume_type"] for each in volumes_by_device(admin, result["instance"])] == ["ssd", "multiattach"]
 
 
-def test_a_root_volume_from_an_image_with_every_kind_of_data_volume(web, name, cloud):
+def test_a_root_volume_from_an_image_with_every_kind_of_data_volume(task, name, cloud):
     existing = cloud.create_volume(size=2)
     snapshot = cloud.create_snapshot(existing)
     disks = [
@@ -255,7 +240,7 @@ def test_a_root_volume_from_an_image_with_every_kind_of_data_volume(web, name, c
         {"source_type": "image", "name": "debian", "volume_size": 4},
         {"source_type": "blank", "volume_size": 1, "volume_name": f"{name}-data"},
     ]
-    made = web.converge(**BARE, block_device=disks)["instance"]
+    made = task.converge(**BARE, block_device=disks)["instance"]
 
     volumes = volumes_by_device(cloud, made)
     root, blank, old, restored, imaged, named = volumes
@@ -275,11 +260,11 @@ def test_a_root_volume_from_an_image_with_every_kind_of_data_volume(web, name, c
 
 
 @pytest.mark.parametrize("source_type", ["volume", "snapshot"])
-def test_a_root_from_an_existing_volume_or_its_snapshot(web, cloud, source_type):
+def test_a_root_from_an_existing_volume_or_its_snapshot(task, cloud, source_type):
     volume = cloud.create_volume(image="debian")
     source = volume if source_type == "volume" else cloud.create_snapshot(volume)
     disks = [{"source_type": source_type, "uuid": source["id"]}]
-    result = web.converge(flavor_name="m1.tiny", network_mode="none", block_device=disks)
+    result = task.converge(flavor_name="m1.tiny", network_mode="none", block_device=disks)
 
     (root,) = volumes_by_device(cloud, result["instance"])
     assert root["id" if source_type == "volume" else "snapshot_id"] == source["id"]
@@ -287,13 +272,13 @@ def test_a_root_from_an_existing_volume_or_its_snapshot(web, cloud, source_type)
     assert result["unverified"] == []
 
 
-def test_a_local_root_with_ephemeral_disks_and_swap_in_gigabytes(web, cloud, devcloud):
+def test_a_local_root_with_ephemeral_disks_and_swap_in_gigabytes(task, cloud, devcloud):
     disks = [
         {"source_type": "image", "destination_type": "local", "uuid": cloud.image("debian")["id"], "boot_index": 0},
         {**SCRATCH, "volume_size": 1, "guest_format": "ext4", "disk_bus": "scsi", "device_type": "disk"},
-        {**SCRATCH, "volume_size": 4, "guest_format": "swap"},
+        {**SWAP, "volume_size": 4},
     ]
-    made = web.converge(flavor_name="m1.eph", network_mode="none", block_device=disks)["instance"]
+    made = task.converge(flavor_name="m1.eph", network_mode="none", block_device=disks)["instance"]
 
     assert (made["image_name"], made["volumes"]) == ("debian", [])
     root, ephemeral, swap = disks_of(devcloud, made, "source_type", "guest_format", "volume_size", "disk_bus")
@@ -302,40 +287,40 @@ def test_a_local_root_with_ephemeral_disks_and_swap_in_gigabytes(web, cloud, dev
     assert swap[:3] == ("blank", "swap", 4096)
 
 
-def test_a_top_level_image_with_two_ephemeral_disks(web, admin, devcloud):
+def test_a_top_level_image_with_two_ephemeral_disks(task, admin, devcloud):
     flavor = admin.create_flavor(**{"OS-FLV-EXT-DATA:ephemeral": 3})
     disks = [{**SCRATCH, "volume_size": 1}, {**SCRATCH, "volume_size": 2}]
-    made = web.converge(**BARE, flavor_id=flavor["id"], block_device=disks)["instance"]
+    made = task.converge(**BARE, flavor_id=flavor["id"], block_device=disks)["instance"]
     assert disks_of(devcloud, made, "volume_size")[1:] == [(1,), (2,)]
 
 
-def test_swap_without_a_size_takes_the_flavors(web, devcloud):
-    made = web.converge(**BARE, flavor_id=4, block_device=[{**SCRATCH, "guest_format": "swap"}])["instance"]
+def test_swap_without_a_size_takes_the_flavors(task, devcloud):
+    made = task.converge(**BARE, flavor_id=4, block_device=[SWAP])["instance"]
     assert ("swap", 4096) in disks_of(devcloud, made, "guest_format", "volume_size")
 
 
-def test_with_no_network_given_the_only_one_is_used(web, project):
-    web = web.using(cloud=project.name, **TINY)
-    assert "no network" in web.fails()["msg"]
+def test_with_no_network_given_the_only_one_is_used(task, project):
+    task = task.using(cloud=project.name, **TINY)
+    assert "no network" in task.fails()["msg"]
 
     first = project.create_network()
-    made = web.converge()["instance"]
+    made = task.converge()["instance"]
     assert [port["network_id"] for port in project.ports(made)] == [first["id"]]
 
     second = project.create_network(cidrs=["198.18.65.0/24"])
-    web.ok()
-    message = web.refused(name="another")["msg"]
+    task.ok()
+    message = task.refused(name="another")["msg"]
     assert not missing_from(message, first["name"], second["name"]), message
 
 
-def test_network_mode_auto(web, other):
-    made = web.converge(cloud="other", **TINY, network_mode="auto")["instance"]
+def test_network_mode_auto(task, other):
+    made = task.converge(cloud="other", **TINY, network_mode="auto")["instance"]
     (port,) = other.ports(made)
     assert [(nic["name"], nic["port"]) for nic in made["network"]] == [("other-private", port["id"])]
 
 
-def test_check_mode_on_an_empty_project_names_what_an_earlier_task_may_make(web, project):
-    web = web.using(
+def test_check_mode_on_an_empty_project_names_what_an_earlier_task_may_make(task, project):
+    task = task.using(
         cloud=project.name,
         **TINY,
         key_pair="later",
@@ -346,13 +331,13 @@ def test_check_mode_on_an_empty_project_names_what_an_earlier_task_may_make(web,
     )
     arguments = ["block_device", "key_pair", "network", "scheduler_hints", "security_groups"]
 
-    preview = web.check()
+    preview = task.check()
     assert (preview["changed"], preview["action"], preview["unverified"]) == (True, "create", arguments)
     assert (preview["instance"]["id"], preview["instance"]["address"]) == (UNKNOWN, UNKNOWN)
     assert preview["instance"]["project_id"] == project.project_id
-    assert preview.plan == web.check().plan
+    assert preview.plan == task.check().plan
 
-    real = web.fails()
+    real = task.fails()
     assert not missing_from(real["msg"], *arguments), real["msg"]
     assert real.writes == []
 
@@ -367,7 +352,7 @@ IMPOSSIBLE = {
     "neither image nor flavor": ({"image_name": None, "flavor_name": None}, "image_name", "flavor_name"),
     "unknown id": ({"id": ABSENT_ID}, ABSENT_ID),
     "swap in megabytes": (
-        {"flavor_name": "m1.eph", "block_device": [{**SCRATCH, "guest_format": "swap", "volume_size": 4096}]},
+        {"flavor_name": "m1.eph", "block_device": [{**SWAP, "volume_size": 4096}]},
         "swap",
         "GB",
     ),
@@ -377,15 +362,15 @@ IMPOSSIBLE = {
 
 
 @pytest.mark.parametrize("title", IMPOSSIBLE)
-def test_what_cannot_boot_is_refused_in_check_mode_too(web, title):
+def test_what_cannot_boot_is_refused_in_check_mode_too(task, title):
     arguments, *words = IMPOSSIBLE[title]
-    message = web.refused(**BARE | arguments)["msg"]
+    message = task.refused(**BARE | arguments)["msg"]
     assert not missing_from(message, *words), message
 
 
-def test_wait_false_returns_during_the_build_and_the_next_run_waits(web, name, cloud):
-    web = web.using(**BARE, metadata={"devcloud_build_seconds": 4})
-    result = web(wait=False)
+def test_wait_false_returns_during_the_build_and_the_next_run_waits(task, name, cloud):
+    task = task.using(**BARE, metadata={"devcloud_build_seconds": 4})
+    result = task(wait=False)
 
     (server,) = cloud.servers(name)
     assert server["status"] == result["instance"]["status"] == "BUILD"
@@ -393,15 +378,15 @@ def test_wait_false_returns_during_the_build_and_the_next_run_waits(web, name, c
     assert (result["changed"], result["unverified"]) == (True, ["state"])
     assert UNKNOWN not in str(result["instance"]), "the apply has happened"
 
-    again = web.ok()["instance"]
+    again = task.ok()["instance"]
     assert (again["id"], again["status"]) == (server["id"], "ACTIVE")
 
 
 @pytest.mark.parametrize(("purge", "expected"), [(None, ["db", "web"]), (True, ["web"])])
-def test_a_users_port_keeps_its_own_groups_unless_they_are_purged(web, cloud, purge, expected):
+def test_a_users_port_keeps_its_own_groups_unless_they_are_purged(task, cloud, purge, expected):
     port = cloud.create_port("backend", security_groups=[cloud.security_group("db")["id"]])
-    made = web.converge(**TINY, network=[{"port": port["id"]}], security_groups=["web"], purge_security_groups=purge)
+    made = task.converge(**TINY, network=[{"port": port["id"]}], security_groups=["web"], purge_security_groups=purge)
 
-    assert sorted(groups_of(cloud, port["id"])) == expected
+    assert groups_of(cloud, port) == expected
     assert made.preview["instance"]["security_groups"] == expected
     assert len(made.warnings) == len(made.preview.warnings) == (purge is None)

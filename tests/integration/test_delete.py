@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.support.samples import BARE, TINY, UNKNOWN, missing_from
-
-ABSENT_ID = "00000000-0000-4000-8000-000000000000"
+from tests.support.results import missing_from
+from tests.support.samples import ABSENT_ID, BARE, TINY, UNKNOWN, blank
 
 
 @pytest.fixture
@@ -22,7 +21,7 @@ def test_it_names_the_volumes_that_go_and_returns_once_they_have(instance, absen
     port, attached = cloud.create_port("backend"), cloud.create_volume()
     disks = [
         {"source_type": "image", "volume_size": 1, "delete_on_termination": True},
-        {"source_type": "blank", "volume_size": 1, "volume_name": f"{name}-data"},
+        blank(volume_name=f"{name}-data"),
     ]
     network = [{"name": "private", "vnic_type": "normal", "floating_ip_pool": "public"}, {"port": port["id"]}]
     made = instance(name=name, **TINY, block_device=disks, network=network)["instance"]
@@ -46,7 +45,7 @@ def test_it_names_the_volumes_that_go_and_returns_once_they_have(instance, absen
 
 
 def test_a_volume_that_the_cloud_keeps_is_named(instance, absent, name, cloud):
-    disks = [{"source_type": "blank", "volume_size": 1, "delete_on_termination": True}]
+    disks = [blank(delete_on_termination=True)]
     (volume,) = instance(name=name, **BARE, block_device=disks)["instance"]["volumes"]
     cloud.create_snapshot(volume)
 

@@ -14,11 +14,6 @@ def client():
     return Api(openstack.connect(cloud="demo").compute, "2.60")
 
 
-@pytest.fixture
-def server(cloud):
-    return cloud.create_server(networks="none")
-
-
 def test_soft_deletion_lasts_until_the_switch_is_cleared(cloud, faults, server):
     faults.soft_delete()
     assert cloud.delete_server(server, until="SOFT_DELETED")["id"] == server["id"]

@@ -1,13 +1,7 @@
 """Disks grow and are added in place, and a volume that the task does not list is left alone."""
 
-import pytest
-
-from tests.support.hardware import TINY, blank, existing, flags, holders, root_from, the_server, volume_at
-
-
-@pytest.fixture
-def web(instance, name):
-    return instance.using(name=name, **TINY)
+from tests.support.readings import flags, holders, the_server, volume_at
+from tests.support.samples import SWAP, blank, existing, root_from
 
 
 def sizes(cloud, server):
@@ -188,13 +182,12 @@ def test_a_root_from_a_snapshot(web, cloud, name):
 
 def test_other_local_disks_need_a_replace(web, cloud, name):
     scratch = blank(destination_type="local")
-    swap = {"source_type": "blank", "destination_type": "local", "guest_format": "swap"}
     web = web.using(flavor_name="m1.eph")
-    old = web(block_device=[swap, scratch | {"guest_format": "ext4"}])["instance"]
+    old = web(block_device=[SWAP, scratch | {"guest_format": "ext4"}])["instance"]
 
-    web.ok(block_device=[scratch | {"guest_format": "ext4"}, swap])
-    assert web.refused(block_device=[scratch, swap], allow_rebuild=True)["action"] == "replace"
+    web.ok(block_device=[scratch | {"guest_format": "ext4"}, SWAP])
+    assert web.refused(block_device=[scratch, SWAP], allow_rebuild=True)["action"] == "replace"
     assert "block_device" in web.refused(config_drive=True, allow_replace=True)["msg"]
-    web.converge(block_device=[scratch, swap], allow_replace=True)
+    web.converge(block_device=[scratch, SWAP], allow_replace=True)
 
     assert the_server(cloud, name)["id"] != old["id"]

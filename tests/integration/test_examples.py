@@ -1,10 +1,18 @@
 """The playbooks in examples/. Several share each ansible-playbook run, since starting one takes a while."""
 
-import base64
 import contextlib
 
-from tests.integration.test_create import disks_of
-from tests.support.hardware import flags, groups, holders, ipv4, port_on, the_server, volume_at
+from tests.support.readings import (
+    disks_of,
+    flags,
+    groups_of,
+    holders,
+    ipv4,
+    port_on,
+    the_server,
+    user_data_of,
+    volume_at,
+)
 from tools.env import ROOT
 
 EXAMPLES = ROOT / "examples"
@@ -68,19 +76,19 @@ def test_servers_and_networks(playbook, cloud, admin):
         (build,) = cloud.guest(the_server(cloud, "example-personality"))
         assert build["files"] == {"/etc/motd": "Managed by Ansible.\n"}
 
-        user_data = admin.server(the_server(cloud, "example-user-data"))["OS-EXT-SRV-ATTR:user_data"]
-        assert base64.b64decode(user_data) == b"#cloud-config\npackages:\n  - nginx\n"
+        user_data = user_data_of(admin, the_server(cloud, "example-user-data"))
+        assert user_data == b"#cloud-config\npackages:\n  - nginx\n"
 
         assert cloud.port(port)["device_id"] == the_server(cloud, "example-port")["id"]
         assert again["The port's address"]["server.instance.access_ip_v4"] == ipv4(port)
 
         assert the_server(cloud, "legacy-web")["id"] == legacy["id"]
-        assert groups(cloud, legacy_port) == {"db", "web"}
+        assert groups_of(cloud, legacy_port) == ["db", "web"]
 
     assert left_over(cloud) == []
     assert cloud.floating_ips(id=floating_ip["id"]) == []
     assert cloud.port(port)["device_id"] == ""
-    assert groups(cloud, legacy_port) == {"db"}
+    assert groups_of(cloud, legacy_port) == ["db"]
 
 
 def test_disks_and_attachments(playbook, cloud, admin, devcloud):

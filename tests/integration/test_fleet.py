@@ -7,14 +7,14 @@ import threading
 
 import pytest
 
-TINY = {"image_name": "cirros", "flavor_name": "m1.tiny", "network_mode": "none"}
-ON_PRIVATE = {"image_name": "cirros", "flavor_name": "m1.tiny", "network": [{"name": "private"}]}
+from tests.support.samples import BARE, ON_PRIVATE, POOLED, blank
+
 MAX_MEMBERS = 5000
 
 
 @pytest.fixture
-def web(fleet, name):
-    return fleet.using(name=name, defaults=TINY)
+def webs(fleet, name):
+    return fleet.using(name=name, defaults=BARE)
 
 
 def servers(cloud, prefix):
@@ -47,11 +47,11 @@ def most_at_once(cloud, prefix, action):
 
 
 @pytest.mark.awx_default
-def test_a_counted_fleet_is_made_pruned_and_deleted(web, instance, cloud, name):
+def test_a_counted_fleet_is_made_pruned_and_deleted(webs, instance, cloud, name):
     bystander = cloud.create_server(f"{name}-099", networks="none")
-    web = web.using(name_format=f"{name}-%03d", availability_zones=["az1", "az2"])
+    webs = webs.using(name_format=f"{name}-%03d", availability_zones=["az1", "az2"])
 
-    made = web.converge(count=3)
+    made = webs.converge(count=3)
     found = servers(cloud, name)
     members = [found[number] for number in ("001", "002", "003")]
     assert [(each["name"], each["instance"]["id"]) for each in made["members"]] == [
@@ -65,22 +65,22 @@ def test_a_counted_fleet_is_made_pruned_and_deleted(web, instance, cloud, name):
     instance(name=f"{name}-001", tags=["canary"], purge_tags=True)
     assert {"canary", f"sp1.fleet.{name}"} <= set(cloud.server(members[0])["tags"])
 
-    assert re.search(f"{name}-003.*max_prune", web.refused(count=2)["msg"])
-    assert "max_prune: 2" in web.refused(count=1, max_prune=1)["msg"]
-    pruned = web.converge(count=2, start_index=2, max_prune=1)
+    assert re.search(f"{name}-003.*max_prune", webs.refused(count=2)["msg"])
+    assert "max_prune: 2" in webs.refused(count=1, max_prune=1)["msg"]
+    pruned = webs.converge(count=2, start_index=2, max_prune=1)
     assert counts(pruned) == {"noop": 2, "delete": 1}
     assert sorted(servers(cloud, name)) == ["002", "003", "099"]
 
-    assert counts(web.converge(state="absent")) == {"delete": 2}
+    assert counts(webs.converge(state="absent")) == {"delete": 2}
     assert list(servers(cloud, name)) == ["099"]
     assert cloud.server(bystander)["tags"] == []
 
 
-def test_a_count_of_zero_is_an_empty_fleet(web, cloud, name):
-    assert web.ok(count=0)["members"] == []
-    web(count=1)
-    assert "max_prune" in web.refused(count=0)["msg"]
-    web.converge(count=0, max_prune=1)
+def test_a_count_of_zero_is_an_empty_fleet(webs, cloud, name):
+    assert webs.ok(count=0)["members"] == []
+    webs(count=1)
+    assert "max_prune" in webs.refused(count=0)["msg"]
+    webs.converge(count=0, max_prune=1)
     assert servers(cloud, name) == {}
 
 
@@ -112,45 +112,45 @@ def test_an_override_replaces_the_whole_argument_and_only_metadata_merges(fleet,
 
 def test_each_member_has_its_own_port_and_named_volume(fleet, cloud, name):
     ports = {key: cloud.create_port(name=f"{name}-{key}-nic") for key in ("01", "02")}
-    disk = {"source_type": "blank", "volume_size": 1, "volume_name": "{name}-data"}
+    disk = blank(volume_name="{name}-data")
     defaults = {**ON_PRIVATE, "network": [{"port": "{name}-nic"}], "block_device": [disk]}
-    web = fleet.using(name=name, count=2, defaults=defaults)
+    webs = fleet.using(name=name, count=2, defaults=defaults)
 
-    shared = web.refused(defaults={**defaults, "block_device": [{**disk, "volume_name": f"{name}-data"}]})
+    shared = webs.refused(defaults={**defaults, "block_device": [{**disk, "volume_name": f"{name}-data"}]})
     assert "{name}" in shared["msg"]
 
-    web.converge()
+    webs.converge()
     for key, server in servers(cloud, name).items():
         (volume,) = cloud.volumes(f"{name}-{key}-data")
         assert [each["server_id"] for each in volume["attachments"]] == [server["id"]]
         assert cloud.port(ports[key])["device_id"] == server["id"]
 
-    web.converge(state="absent")
+    webs.converge(state="absent")
     for key, port in ports.items():
         cloud.wait_for_volume(cloud.volumes(f"{name}-{key}-data")[0], "available")
         assert cloud.port(port)["device_id"] == ""
 
 
-def test_a_server_is_adopted_by_one_fleet_only(web, cloud, name):
+def test_a_server_is_adopted_by_one_fleet_only(webs, cloud, name):
     handmade = cloud.create_server(f"{name}-old", networks="none", tags=["theirs"])
     listed = [{"name": handmade["name"]}]
-    web.ok(state="absent", instances=listed)
+    webs.ok(state="absent", instances=listed)
 
-    adopted = web.converge(instances=listed)
+    adopted = webs.converge(instances=listed)
     assert (adopted.actions, instances(adopted)[0]["id"]) == (["update"], handmade["id"])
     assert {"theirs", f"sp1.fleet.{name}"} <= set(cloud.server(handmade)["tags"])
 
-    rival = web.using(name=f"{name}x", instances=[{"name": f"{name}-new"}, *listed], allow_replace=True)
+    rival = webs.using(name=f"{name}x", instances=[{"name": f"{name}-new"}, *listed], allow_replace=True)
     assert "another fleet" in rival.refused()["msg"]
     rival.ok(state="absent")
 
-    web.converge(state="absent")
+    webs.converge(state="absent")
     assert cloud.server(handmade) is None
 
 
 def test_any_text_names_a_fleet(fleet, cloud, name):
     """Nova's tag filter splits at commas, and its name filter is a regular expression."""
-    odd = fleet.using(name=f"{name} Café, a/b (1)", count=1, defaults=TINY)
+    odd = fleet.using(name=f"{name} Café, a/b (1)", count=1, defaults=BARE)
     (made,) = instances(odd.converge())
     assert cloud.server(made)["name"] == f"{name} Café, a/b (1)-01"
     odd.ok(name=f"{name} café, a/b (1)", state="absent")
@@ -158,9 +158,9 @@ def test_any_text_names_a_fleet(fleet, cloud, name):
     assert cloud.server(made) is None
 
 
-def test_a_rollout_is_refused_whole_limited_and_stopped_by_a_failure(web, cloud, name):
-    web(count=4)
-    small = web.using(count=4, defaults={**TINY, "flavor_name": "m1.small"})
+def test_a_rollout_is_refused_whole_limited_and_stopped_by_a_failure(webs, cloud, name):
+    webs(count=4)
+    small = webs.using(count=4, defaults={**BARE, "flavor_name": "m1.small"})
 
     refused = small.refused(count=5)
     assert "allow_stopping_for_update" in refused["msg"]
@@ -174,7 +174,7 @@ def test_a_rollout_is_refused_whole_limited_and_stopped_by_a_failure(web, cloud,
     assert counts(canary) == {"resize": 1}
     assert flavors(cloud, name) == ["m1.small", "m1.tiny", "m1.tiny", "m1.tiny"]
 
-    cloud.nova.post(f"/servers/{servers(cloud, name)['02']['id']}/metadata", {"metadata": {"devcloud_fail": "resize"}})
+    cloud.set_metadata(servers(cloud, name)["02"], devcloud_fail="resize")
     stopped = small.fails(count=3, max_prune=1)
     assert [
         (each["name"][-2:], bool(each.get("failed")), bool(each.get("skipped"))) for each in stopped["members"]
@@ -189,25 +189,25 @@ def test_a_rollout_is_refused_whole_limited_and_stopped_by_a_failure(web, cloud,
     assert [cloud.actions(servers(cloud, name)[key]) for key in ("03", "04")] == [["create"], ["create"]]
 
 
-def test_parallelism_and_max_unavailable_bound_the_work(web, cloud, name):
-    slow = {**TINY, "metadata": {"devcloud_build_seconds": 3}}
-    web = web.using(count=3, allow_rebuild=True)
+def test_parallelism_and_max_unavailable_bound_the_work(webs, cloud, name):
+    slow = {**BARE, "metadata": {"devcloud_build_seconds": 3}}
+    webs = webs.using(count=3, allow_rebuild=True)
 
-    web(defaults=slow, parallelism=2)
+    webs(defaults=slow, parallelism=2)
     assert most_at_once(cloud, name, "create") == 2
 
-    web(defaults={**slow, "rebuild_trigger": "1"})
+    webs(defaults={**slow, "rebuild_trigger": "1"})
     assert most_at_once(cloud, name, "rebuild") == 1
 
-    web(defaults={**slow, "rebuild_trigger": "2"}, max_unavailable=2)
+    webs(defaults={**slow, "rebuild_trigger": "2"}, max_unavailable=2)
     assert most_at_once(cloud, name, "rebuild") == 2
 
 
-def test_a_failed_member_spares_the_others_and_pruning_comes_last(web, cloud, name):
-    web(instances=[{"name": f"{name}-old"}])
+def test_a_failed_member_spares_the_others_and_pruning_comes_last(webs, cloud, name):
+    webs(instances=[{"name": f"{name}-old"}])
     bad, good = {"name": f"{name}-bad", "metadata": {"devcloud_fail": "spawn"}}, {"name": f"{name}-good"}
 
-    result = web.fails(instances=[bad, good], max_prune=1, parallelism=1)
+    result = webs.fails(instances=[bad, good], max_prune=1, parallelism=1)
 
     failed, made, spared = result["members"]
     assert [each["name"] for each in result["members"]] == [bad["name"], good["name"], f"{name}-old"]
@@ -216,7 +216,7 @@ def test_a_failed_member_spares_the_others_and_pruning_comes_last(web, cloud, na
     assert {key: each["status"] for key, each in found.items()} == {"bad": "ERROR", "good": "ACTIVE", "old": "ACTIVE"}
     assert made["instance"]["id"] == found["good"]["id"]
 
-    mended = web(instances=[{**good, "description": "kept"}], max_prune=2)
+    mended = webs(instances=[{**good, "description": "kept"}], max_prune=2)
     assert [request.method for request in mended.sent(r"nova (PUT|DELETE) \S*/servers/[\w-]+ ")] == [
         "PUT",
         "DELETE",
@@ -229,31 +229,31 @@ def test_reading_follows_pages_and_needs_no_request_per_server(fleet, cloud, fau
     defaults = {
         **ON_PRIVATE,
         "security_groups": ["web"],
-        "network": [{"name": "private", "floating_ip_pool": "public"}],
-        "block_device": [{"source_type": "blank", "volume_size": 1, "volume_name": "{name}-data"}],
+        "network": [POOLED],
+        "block_device": [blank(volume_name="{name}-data")],
     }
-    web = fleet.using(name=name, defaults=defaults)
-    web(count=3)
-    few = web.ok(count=3)
-    web(count=6)
+    webs = fleet.using(name=name, defaults=defaults)
+    webs(count=3)
+    few = webs.ok(count=3)
+    webs(count=6)
 
-    many = web.ok(count=6)
+    many = webs.ok(count=6)
     assert len(many.requests) == len(few.requests) <= 15, many.requests
     floating = {each["floating_ip_address"] for each in cloud.floating_ips() if each["port_id"]}
     assert {each["address"] for each in instances(many)} == floating
     assert [len(each["volumes"]) for each in instances(many)] == [1] * 6
 
     faults.nova(**{"api.max_limit": 2})
-    paged = web.ok(count=6)
+    paged = webs.ok(count=6)
     assert len(paged.sent(r"/servers/detail\S*marker=")) >= 2
     assert instances(paged) == instances(many)
-    assert counts(web.check(state="absent")) == {"delete": 6}
+    assert counts(webs.check(state="absent")) == {"delete": 6}
 
 
-def test_waiting_members_share_one_poll_and_report_progress(web, name):
+def test_waiting_members_share_one_poll_and_report_progress(webs, name):
     slow = [{"name": f"{name}-{number}", "metadata": {"devcloud_build_seconds": 11}} for number in range(6)]
 
-    result = web(instances=slow)
+    result = webs(instances=slow)
 
     lists, singles = result.sent(r"GET \S*/servers/detail\S*changes-since"), result.sent(r"GET \S*/servers/[\w-]{36} ")
     polls_of_one_waiter = 35  # In 11 s. A longer wait adds at most one a second.
@@ -262,17 +262,17 @@ def test_waiting_members_share_one_poll_and_report_progress(web, name):
     assert re.fullmatch(rf"Fleet {name}: 0 of 6 active \(\d+ s\)", result.progress[0])
 
 
-def test_a_large_fleet_is_previewed_in_few_requests_with_short_urls(web):
-    result = web.check(count=400, defaults=ON_PRIVATE)
+def test_a_large_fleet_is_previewed_in_few_requests_with_short_urls(webs):
+    result = webs.check(count=400, defaults=ON_PRIVATE)
     assert counts(result) == {"create": 400}
     assert len(result.requests) < 40
     assert max(len(request.path) for request in result.requests) < 8000  # What common proxies take.
 
 
 @pytest.mark.parametrize("argument", ["count", "instances"])
-def test_a_fleet_above_the_maximum_size_is_refused_at_once(web, argument):
+def test_a_fleet_above_the_maximum_size_is_refused_at_once(webs, argument):
     size = MAX_MEMBERS + 1
-    result = web.fails(**{argument: size if argument == "count" else [{"name": f"n{each}"} for each in range(size)]})
+    result = webs.fails(**{argument: size if argument == "count" else [{"name": f"n{each}"} for each in range(size)]})
     assert re.search(f"{argument}.*{MAX_MEMBERS}", result["msg"].replace(",", ""))
     assert result.requests == []
 
@@ -300,25 +300,25 @@ def interrupted_once(cloud, condition):
         signal.signal(signal.SIGUSR1, previous)
 
 
-def test_an_interrupted_run_leaves_no_thread_writing_and_the_next_finishes(web, cloud, name):
-    slow = {**TINY, "power_state": "shutoff", "metadata": {"devcloud_build_seconds": 6}}
-    web = web.using(count=3, parallelism=2, defaults=slow)
+def test_an_interrupted_run_leaves_no_thread_writing_and_the_next_finishes(webs, cloud, name):
+    slow = {**BARE, "power_state": "shutoff", "metadata": {"devcloud_build_seconds": 6}}
+    webs = webs.using(count=3, parallelism=2, defaults=slow)
     threads = set(threading.enumerate())
 
     with interrupted_once(cloud, lambda: len(servers(cloud, name)) == 2):
-        web()
+        webs()
 
     assert set(threading.enumerate()) <= threads
     started = servers(cloud, name)
     assert sorted(started) == ["01", "02"]
     assert [cloud.actions(cloud.wait_for_server(server)) for server in started.values()] == [["create"], ["create"]]
 
-    assert web().actions == ["update", "update", "create"]
+    assert webs().actions == ["update", "update", "create"]
     assert [server["status"] for server in servers(cloud, name).values()] == ["SHUTOFF"] * 3
 
 
 def test_a_playbook_shows_progress_and_its_task_timeout_ends_the_rollout(playbook, cloud, name):
-    slow = {**TINY, "metadata": {"devcloud_build_seconds": 40}}
+    slow = {**BARE, "metadata": {"devcloud_build_seconds": 40}}
     arguments = {"name": name, "count": 2, "parallelism": 1, "defaults": slow}
 
     run = playbook.fails([{"stackplan.compute.os_fleet_v2": arguments, "timeout": 15}])

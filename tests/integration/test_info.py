@@ -2,6 +2,9 @@
 
 import pytest
 
+from tests.support.readings import ipv4
+from tests.support.samples import BARE, POOLED, UNKNOWN
+
 
 @pytest.fixture
 def taken_over(info, instance, attach):
@@ -16,10 +19,6 @@ def taken_over(info, instance, attach):
         return found
 
     return check
-
-
-def ipv4(port):
-    return next(ip["ip_address"] for ip in port["fixed_ips"] if "." in ip["ip_address"])
 
 
 @pytest.mark.awx_default
@@ -142,8 +141,7 @@ def test_ephemeral_disks_no_nic_and_values_that_no_task_could_give(cloud, taken_
 def test_selection_and_repeated_names(cloud, info, fleet, name, taken_over):
     twins = [cloud.create_server(name, networks="none", tags=[name, tag]) for tag in ("x", "y")]
     longer = cloud.create_server(f"{name}.1", networks="none", tags=[name])
-    defaults = {"image_name": "cirros", "flavor_name": "m1.tiny", "network_mode": "none"}
-    member = fleet(name=f"Fleet {name}", instances=[{"name": f"{name}-1"}], defaults=defaults)["members"][0]["instance"]
+    member = fleet(name=f"Fleet {name}", instances=[{"name": f"{name}-1"}], defaults=BARE)["members"][0]["instance"]
 
     def selected(**selection):
         result = info(**selection)
@@ -156,7 +154,7 @@ def test_selection_and_repeated_names(cloud, info, fleet, name, taken_over):
     assert selected(fleet=f"Fleet {name}") == {member["id"]: False}
     assert selected().items() >= {twins[1]["id"]: True, longer["id"]: False, member["id"]: False}.items()
     assert selected(name=f"{name}.*") == selected(id=longer["id"], name=name) == selected(fleet=name) == {}
-    assert selected(id="(known after apply)") == selected(id=cloud.image("cirros")["id"]) == {}
+    assert selected(id=UNKNOWN) == selected(id=cloud.image("cirros")["id"]) == {}
     assert "id must be a UUID" in info.fails(id=name)["msg"]
     for server in (*twins, member):
         taken_over(server)
@@ -172,14 +170,14 @@ def test_what_others_added_to_a_managed_server_stays_unlisted(cloud, instance, n
             {"source_type": "blank", "destination_type": "local", "volume_size": 1},
             {"source_type": "blank", "volume_size": 1, "delete_on_termination": True},
         ],
-        network=[{"name": "private", "floating_ip_pool": "public"}, {"name": "backend", "security_groups": ["db"]}],
+        network=[POOLED, {"name": "backend", "security_groups": ["db"]}],
         security_groups=["web"],
         metadata={"ours": "1", "also": "2"},
         tags=["ours"],
         user_data="#cloud-config\n",
     )["instance"]
     path = f"/servers/{server['id']}"
-    cloud.nova.post(f"{path}/metadata", {"metadata": {"theirs": "3"}})
+    cloud.set_metadata(server, theirs="3")
     cloud.nova.request("PUT", f"{path}/tags/theirs")
     found = taken_over(server)
     arguments = found["arguments"]

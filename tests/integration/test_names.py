@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.samples import BARE, TINY, missing_from
+from tests.support.results import missing_from
+from tests.support.samples import BARE, ON_PRIVATE, TINY
 
 # Each name, and the near misses that a careless search would take for it or the other way round.
 LOOKALIKES = {
@@ -21,6 +22,7 @@ LOOKALIKES = {
 
 @pytest.fixture(scope="module")
 def server(cloud):
+    """One serves the whole file, since each test only renames it."""
     made = cloud.create_server(networks="none")
     yield made
     cloud.delete_server(made)
@@ -81,7 +83,7 @@ NAMESAKES = {
 def test_a_reference_by_name_must_match_one_thing(instance, name, cloud, kind):
     create, refer = getattr(cloud, NAMESAKES[kind][0]), NAMESAKES[kind][1]
     shared = f"{name} (a+b) & é"
-    web = instance.using(name=name, **TINY | {"network": [{"name": "private"}]} | refer(shared))
+    web = instance.using(name=name, **ON_PRIVATE | refer(shared))
     first = create(name=shared)
     create(name=f"{shared}2")
     assert web.check()["unverified"] == []

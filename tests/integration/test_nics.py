@@ -1,27 +1,9 @@
 """NICs are hot-plugged and matched by content, and those that a change does not concern are not touched."""
 
-import pytest
+from tests.support.readings import addresses, floating, groups_of, ipv4, port_on, wiring
+from tests.support.samples import BACKEND, POOLED, PRIVATE
 
-from tests.support.hardware import (
-    BACKEND,
-    PRIVATE,
-    TINY,
-    addresses,
-    floating,
-    groups,
-    ipv4,
-    port_on,
-    set_metadata,
-    wiring,
-)
-
-POOLED = {**PRIVATE, "floating_ip_pool": "public"}
 INTERRUPT = {"allow_stopping_for_update": True}
-
-
-@pytest.fixture
-def web(instance, name):
-    return instance.using(name=name, **TINY)
 
 
 def test_a_nic_is_added_and_dropped(web, cloud):
@@ -65,7 +47,7 @@ def test_the_users_ports_survive_being_dropped(web, cloud):
     assert set(wiring(cloud, server)) == {stays["id"], later["id"]}
     assert (cloud.port(goes)["device_id"], cloud.port(goes)["fixed_ips"]) == ("", goes["fixed_ips"])
     assert floating(cloud)[address] == goes["id"]
-    assert groups(cloud, later) == {"db", "default"}  # What the port came with was never listed, so it stays.
+    assert groups_of(cloud, later) == ["db", "default"]  # What the port came with was never listed, so it stays.
 
     web.converge(network=[{"port": stays["id"]}, {"port": later["id"]}, BACKEND])
     (own,) = set(wiring(cloud, server)) - {stays["id"], later["id"]}
@@ -150,7 +132,7 @@ def test_groups_address_pairs_and_port_security(web, cloud):
         return cloud.port(port)
 
     converge(security_groups=["db"])
-    assert groups(cloud, port) == {"db"}
+    assert groups_of(cloud, port) == ["db"]
 
     pairs = [{"ip_address": "198.18.17.0/24"}, {"ip_address": "198.18.18.5", "mac_address": "FA:16:3E:00:00:01"}]
     now = converge(security_groups=["db"], allowed_address_pairs=pairs)
@@ -161,14 +143,14 @@ def test_groups_address_pairs_and_port_security(web, cloud):
     assert converge(security_groups=["db"], allowed_address_pairs=[])["allowed_address_pairs"] == []
 
     converge(security_groups=[], allowed_address_pairs=pairs)
-    assert groups(cloud, port) == set()
+    assert groups_of(cloud, port) == []
 
     now = converge(port_security_enabled=False)
     assert (now["port_security_enabled"], now["security_groups"], now["allowed_address_pairs"]) == (False, [], [])
     assert "port security" in web.refused(network=[PRIVATE, BACKEND | {"security_groups": ["db"]}])["msg"]
 
     assert converge(port_security_enabled=True)["port_security_enabled"]
-    assert groups(cloud, port) == {"web"}
+    assert groups_of(cloud, port) == ["web"]
     assert cloud.port(untouched)["revision_number"] == untouched["revision_number"]
 
 
@@ -261,13 +243,13 @@ def test_failed_plugging_loses_and_leaves_nothing(web, cloud):
     server = web(network=[POOLED])["instance"]
     before, ports = wiring(cloud, server), {port["id"] for port in cloud.ports()}
 
-    set_metadata(cloud, server, devcloud_fail="attach")
+    cloud.set_metadata(server, devcloud_fail="attach")
     web.fails(network=[BACKEND], **INTERRUPT)
 
     assert wiring(cloud, server) == before
     assert {port["id"] for port in cloud.ports()} <= ports
 
-    set_metadata(cloud, server, devcloud_fail="detach")
+    cloud.set_metadata(server, devcloud_fail="detach")
     assert "unplug" in web.fails(network=[], **INTERRUPT, timeout=60)["msg"]
 
     assert wiring(cloud, server) == before

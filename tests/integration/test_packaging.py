@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.playbook import MODULE
+from tests.support.samples import TINY
 from tools import dist
 from tools.env import ROOT
 
@@ -42,7 +44,7 @@ def test_an_installed_collection_boots_a_server(source, playbook, cloud, name, t
     installed = collections / "ansible_collections" / "stackplan" / "compute"
     assert {path.name for path in installed.iterdir()} <= dist.SHIPPED
 
-    given = {"name": name, "image_name": "cirros", "flavor_name": "m1.tiny", "networks": ["private"]}
+    given = {"name": name, **TINY, "networks": ["private"]}
     played = playbook(
         "stackplan.compute.boot_from_image",
         extra_vars={f"boot_from_image_{key}": value for key, value in given.items()},
@@ -56,7 +58,7 @@ def test_an_installed_collection_boots_a_server(source, playbook, cloud, name, t
 def test_a_module_without_the_sdk_says_how_to_install_it(playbook, name, tmp_path):
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare")
     python = tmp_path / "bare" / "bin" / "python"
-    task = {"stackplan.compute.os_instance_v2": {"name": name}, "vars": {"ansible_python_interpreter": str(python)}}
+    task = {MODULE: {"name": name}, "vars": {"ansible_python_interpreter": str(python)}}
     played = playbook.fails([task])
     (result,) = played.results
     assert "pip install openstacksdk" in result["msg"]

@@ -9,11 +9,11 @@ import pytest
 import yaml
 from ansible.parsing.vault import VaultLib, VaultSecret
 
-from tests.support.playbook import Playbook
-from tests.support.samples import BARE, missing_from, record_of
+from tests.support.playbook import MODULE, PATHS, Playbook, play
+from tests.support.readings import record_of
+from tests.support.results import REQUEST_ID, missing_from
+from tests.support.samples import BARE
 
-MODULE = "stackplan.compute.os_instance_v2"
-PATHS = {"controller": {}, "module": {"environment": {"UNRELATED": "1"}}}
 FAST = "in the controller"
 PROBE = {MODULE: {"name": "probe", **BARE}, "check_mode": True}
 
@@ -122,7 +122,7 @@ def test_both_paths_give_the_same_result(both, case):
     assert paths_taken(both)[f"{case} on module"][0].startswith("as a module")
     assert fast["failed"] == (case in ("refusal", "unapproved", "bad arguments", "bad login")), fast
     assert fast["changed"] == case.startswith("preview")
-    texts = [re.sub(r"req-[0-9a-f-]{36}", "", json.dumps(public(result))) for result in (fast, ordinary)]
+    texts = [REQUEST_ID.sub("", json.dumps(public(result))) for result in (fast, ordinary)]
     assert json.loads(texts[0]) == json.loads(texts[1])
 
 
@@ -280,7 +280,7 @@ def test_both_paths_read_the_clouds_yaml_beside_the_playbook(playbook, tmp_path,
         "clouds.yaml": {"clouds": {"mine": clouds["demo"]}},  # In the working directory.
         "site/clouds.yaml": {"clouds": {"mine": clouds["other"]}},
         "site/secure.yaml": {"clouds": {"mine": password}},
-        "site/site.yml": [{"hosts": "localhost", "gather_facts": False, "tasks": tasks}],
+        "site/site.yml": [play(tasks)],
     }
     write_files(tmp_path, {name: yaml.safe_dump(content) for name, content in files.items()})
     run = playbook(tmp_path / "site" / "site.yml", env={"OS_CLIENT_CONFIG_FILE": None, "OS_CLOUD": "mine"})
@@ -298,8 +298,9 @@ def test_module_defaults_reach_the_modules_of_each_group(playbook, other):
         "group/stackplan.compute.openstack": {"cloud": "other"},
         "group/stackplan.compute.resources": {"expect_plan": []},
     }
-    play = {"hosts": "localhost", "gather_facts": False, "collections": ["stackplan.compute"]}
-    run = playbook([{**play, "module_defaults": defaults, "tasks": tasks}], env={"OS_CLOUD": "nonesuch"})
+    run = playbook(
+        [play(tasks, collections=["stackplan.compute"], module_defaults=defaults)], env={"OS_CLOUD": "nonesuch"}
+    )
 
     assert [run[path]["instance"]["project_id"] for path in PATHS] == [other.project_id] * 2
     assert run["info"]["instances"] == []

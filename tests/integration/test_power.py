@@ -1,15 +1,9 @@
 """Any power state reaches any other, and none changes unless the task asks. Also the password."""
 
-import pytest
-
-from tests.support.hardware import TINY, existing, flags, set_metadata, wiring
+from tests.support.readings import flags, wiring
+from tests.support.samples import existing
 
 STATES = ("active", "shutoff", "paused", "shelved_offloaded")
-
-
-@pytest.fixture
-def web(instance, name):
-    return instance.using(name=name, **TINY)
 
 
 def status(cloud, server):
@@ -89,7 +83,7 @@ def test_slow_and_failed_power_changes(web, cloud):
     assert status(cloud, server) == "ACTIVE"
     assert cloud.actions(server) == ["create", "stop", "start"]
 
-    set_metadata(cloud, server, devcloud_stop_seconds="0", devcloud_fail="stop")
+    cloud.set_metadata(server, devcloud_stop_seconds="0", devcloud_fail="stop")
     assert "Could not stop" in web.fails(power_state="shutoff", timeout=120)["msg"]
     assert status(cloud, server) == "ACTIVE"
 
@@ -107,9 +101,9 @@ def test_the_password_changes_in_place(web, cloud):
     assert passwords(cloud, server) == ["second secret"]
     web.ok()
 
-    set_metadata(cloud, server, devcloud_fail="password")
+    cloud.set_metadata(server, devcloud_fail="password")
     assert "secret" not in str(web.fails(admin_pass="third secret"))
-    set_metadata(cloud, server, devcloud_fail="none")
+    cloud.set_metadata(server, devcloud_fail="none")
     web.converge(admin_pass="third secret", power_state="shutoff")
     assert (passwords(cloud, server)[-1], status(cloud, server)) == ("third secret", "SHUTOFF")
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.hardware import BACKEND, PRIVATE, TINY, flags, set_metadata
+from tests.support.readings import flags
+from tests.support.samples import BACKEND, PRIVATE
 from tools.devcloud import ApiError
 
 DESTRUCTIVE = (
@@ -11,11 +12,6 @@ DESTRUCTIVE = (
     {"key_pair": "key1"},
     {"config_drive": True},
 )
-
-
-@pytest.fixture
-def web(instance, name):
-    return instance.using(name=name, **TINY)
 
 
 def is_locked(cloud, server):
@@ -52,7 +48,7 @@ def test_it_holds_until_an_earlier_task_turns_it_off(web, cloud):
 
 def test_the_lock_is_lifted_around_other_work(web, attach, cloud):
     server, data = web()["instance"], cloud.create_volume()
-    set_metadata(cloud, server, devcloud_fail="stop")
+    cloud.set_metadata(server, devcloud_fail="stop")
     web.converge(deletion_protection=True)
 
     web.fails(power_state="shutoff")

@@ -3,27 +3,8 @@
 import base64
 import gzip
 
-import pytest
-
-from tests.support.hardware import (
-    PRIVATE,
-    TINY,
-    existing,
-    flags,
-    floating,
-    root_from,
-    set_metadata,
-    the_server,
-    volume_at,
-    wiring,
-)
-
-MOTD = [{"file": "/etc/motd", "content": "hello"}]
-
-
-@pytest.fixture
-def web(instance, name):
-    return instance.using(name=name, **TINY)
+from tests.support.readings import flags, floating, the_server, user_data_of, volume_at, wiring
+from tests.support.samples import MOTD, POOLED, existing, root_from
 
 
 def rebuilds(cloud, server):
@@ -34,14 +15,10 @@ def image_of(cloud, server):
     return cloud.server(server)["image"]["id"]
 
 
-def user_data(admin, server):
-    return base64.b64decode(admin.server(server)["OS-EXT-SRV-ATTR:user_data"] or "")
-
-
 def test_another_image_keeps_the_id_addresses_and_volumes(web, cloud, admin):
     data = cloud.create_volume()
     server = web(
-        network=[{**PRIVATE, "floating_ip_pool": "public"}],
+        network=[POOLED],
         block_device=[existing(data, delete_on_termination=True)],
         user_data="#cloud-config\n",
         key_pair="key1",
@@ -49,12 +26,12 @@ def test_another_image_keeps_the_id_addresses_and_volumes(web, cloud, admin):
         metadata={"role": "web"},
         tags=["blue"],
     )["instance"]
-    set_metadata(cloud, server, owner="ops")
+    cloud.set_metadata(server, owner="ops")
 
     def kept():
         now = cloud.server(server)
         shown = [now[field] for field in ("name", "key_name", "description", "metadata", "flavor", "status")]
-        return shown, wiring(cloud, server), floating(cloud), flags(cloud, server), user_data(admin, server)
+        return shown, wiring(cloud, server), floating(cloud), flags(cloud, server), user_data_of(admin, server)
 
     before = kept()
     refusal = web.refused(image_name="debian", metadata={"role": "db"}, allow_stopping_for_update=True)
@@ -88,7 +65,7 @@ def test_user_data_and_key_pair(web, cloud, admin):
         assert (refusal["action"], refusal.fields) == ("rebuild", [field])
     result = web.converge(user_data=edited, key_pair="key2", allow_rebuild=True)
 
-    assert (user_data(admin, server), cloud.server(server)["key_name"]) == (edited.encode(), "key2")
+    assert (user_data_of(admin, server), cloud.server(server)["key_name"]) == (edited.encode(), "key2")
     assert "cloud-config" not in str(result)
     assert rebuilds(cloud, server) == 1
     web.ok(user_data_base64=base64.b64encode(edited.encode()).decode())
@@ -99,12 +76,12 @@ def test_user_data_and_key_pair(web, cloud, admin):
     cloud.act(server, "os-stop", until="SHUTOFF")
     web.refused(user_data_base64=packed(1))
     web.converge(user_data_base64=packed(1), allow_rebuild=True)
-    assert user_data(admin, server) == base64.b64decode(packed(1))
+    assert user_data_of(admin, server) == base64.b64decode(packed(1))
     assert cloud.server(server)["status"] == "SHUTOFF"
     web.ok(user_data_base64=packed(2))
 
     web.converge(user_data="", allow_rebuild=True, power_state="paused")
-    assert (user_data(admin, server), cloud.server(server)["status"]) == (b"", "PAUSED")
+    assert (user_data_of(admin, server), cloud.server(server)["status"]) == (b"", "PAUSED")
     assert "power_state" in web.refused(key_pair="key1", allow_rebuild=True)["msg"]
 
 
@@ -116,7 +93,7 @@ def test_personality_and_password(web, cloud, admin, name):
     web.converge(personality=MOTD, allow_rebuild=True)
     assert "/etc/motd" in str(cloud.guest(server)[-1]["files"])
     assert cloud.guest(server)[-1]["password"] == "correct horse"
-    assert user_data(admin, server) == b"#cloud-config\n"
+    assert user_data_of(admin, server) == b"#cloud-config\n"
 
     debian = {"image_name": "debian", "allow_rebuild": True}
     assert "personality" in web.refused(**debian)["msg"]
@@ -130,7 +107,7 @@ def test_personality_and_password(web, cloud, admin, name):
 
     web.converge(**both | {"personality": []}, allow_rebuild=True)
     assert not cloud.guest(server)[-1]["files"]
-    assert user_data(admin, server) == both["user_data"].encode()
+    assert user_data_of(admin, server) == both["user_data"].encode()
 
 
 def test_the_catalogue_moves(web, cloud):
@@ -225,7 +202,7 @@ def test_a_failed_rebuild_is_reported_and_retried(web, cloud, admin):
     result = web.converge(metadata={}, allow_replace=True)
 
     assert (result["action"], cloud.server(server)["status"]) == ("rebuild", "ACTIVE")
-    assert user_data(admin, server) == b"#cloud-config\n"
+    assert user_data_of(admin, server) == b"#cloud-config\n"
 
     admin.act(server, "os-resetState", {"state": "error"}, until="ERROR")
     assert "ERROR" in web.refused(allow_rebuild=True)["msg"]

@@ -1,42 +1,37 @@
 """A replace is checked first, can be resumed, and loses no volume, port or address that it promised to keep."""
 
-import base64
-
 import pytest
 
-from tests.support.hardware import (
-    BACKEND,
-    PRIVATE,
-    TINY,
-    blank,
-    existing,
+from tests.support.readings import (
     flags,
     floating,
-    groups,
+    groups_of,
     holders,
     ipv4,
     port_on,
-    root_from,
-    set_metadata,
     the_server,
-    told,
+    user_data_of,
     volume_at,
 )
+from tests.support.samples import BACKEND, BARE, ELSEWHERE, MOTD, POOLED, PRIVATE, blank, existing, root_from
 
-POOLED = {**PRIVATE, "floating_ip_pool": "public"}
-ELSEWHERE = {"availability_zone": "az2", "allow_replace": True}
 FAILING = {"devcloud_fail": "build"}
 
 
 @pytest.fixture
-def web(instance, name):
-    return instance.using(name=name, **TINY, availability_zone="az1")
+def web(web):
+    return web.using(availability_zone="az1")
 
 
 def order(result):
     """The servers' creations and deletions, as they were sent."""
     sent = result.sent(r"nova (POST \S*/servers |DELETE \S*/servers/[^/]+ |POST \S*/action )")
     return ["create" if request.path.endswith("/servers") else "delete" for request in sent]
+
+
+def told(result):
+    """All that the changes say of their consequences."""
+    return "\n".join(line for change in result.changes for line in (change["effect"], *change.get("details", ())))
 
 
 def leave_unfinished(web, faults, cloud, old, **arguments):
@@ -102,7 +97,7 @@ def test_building_first_carries_over_what_the_task_omits(web, instance, cloud, n
         config_drive=True,
         network=[{**PRIVATE, "security_groups": ["web"]}, {**BACKEND, "security_groups": ["db"]}],
     )["instance"]
-    set_metadata(cloud, old, owner="ops")
+    cloud.set_metadata(old, owner="ops")
     cloud.nova.put(f"/servers/{old['id']}/tags/audited")
     address = cloud.create_floating_ip(port_on(cloud, old, "private"))["floating_ip_address"]
     cloud.act(old, "os-stop", until="SHUTOFF")
@@ -124,8 +119,8 @@ def test_building_first_carries_over_what_the_task_omits(web, instance, cloud, n
     assert (new["key_name"], new["description"], new["config_drive"]) == ("key1", "the shop", "True")
     assert new["metadata"] == {"role": "web", "owner": "ops"}
     assert {"blue", "audited"} <= set(new["tags"])
-    assert groups(cloud, port_on(cloud, new, "private")) == {"web"}
-    assert groups(cloud, port_on(cloud, new, "backend")) == {"db"}
+    assert groups_of(cloud, port_on(cloud, new, "private")) == ["web"]
+    assert groups_of(cloud, port_on(cloud, new, "backend")) == ["db"]
     assert floating(cloud)[address] == port_on(cloud, new, "private")["id"]
 
     # What others added is still theirs on the new server.
@@ -138,7 +133,7 @@ def test_recorded_values_must_be_given_again(web, cloud, admin, name):
     hidden = {
         "user_data": "#cloud-config\n",
         "admin_pass": "correct horse",
-        "personality": [{"file": "/etc/motd", "content": "hello"}],
+        "personality": MOTD,
         "scheduler_hints": {"group": cloud.create_server_group()["name"]},
     }
     web(**hidden)
@@ -149,7 +144,7 @@ def test_recorded_values_must_be_given_again(web, cloud, admin, name):
     web.converge(**ELSEWHERE, **edited)
 
     new = admin.server(the_server(cloud, name))
-    assert base64.b64decode(new["OS-EXT-SRV-ATTR:user_data"]).decode() == edited["user_data"]
+    assert user_data_of(admin, new).decode() == edited["user_data"]
     assert len(new["server_groups"]) == 1
     (build,) = cloud.guest(new)
     assert build["password"] == "correct horse"
@@ -337,7 +332,7 @@ def test_a_shelved_server_keeps_its_volumes_through_a_replace(web, cloud, name):
 
 
 def test_quota_is_checked_first(instance, project, admin, name):
-    web = instance.using(cloud=project.name, name=name, **TINY | {"network": None}, network_mode="none")
+    web = instance.using(cloud=project.name, name=name, **BARE)
     old = web(availability_zone="az1")["instance"]
     admin.nova.put(f"/os-quota-sets/{project.project_id}", {"quota_set": {"instances": 1, "ram": 512}})
 

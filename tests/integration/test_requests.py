@@ -2,28 +2,18 @@
 
 import re
 
-import pytest
+from tests.support.playbook import MODULE, play
+from tests.support.readings import groups_of
+from tests.support.samples import BARE, ON_PRIVATE
 
-from tests.support.samples import BARE, TINY, groups_of
-
-MODULE = "stackplan.compute.os_instance_v2"
-USUAL = {
-    **TINY,
-    "network": [{"name": "private"}],
+STANDING = {
+    **ON_PRIVATE,
     "security_groups": ["web"],
     "key_pair": "key1",
     "user_data": "#cloud-config\n",
     "metadata": {"role": "web"},
     "tags": ["web"],
 }
-
-
-@pytest.fixture(scope="module")
-def standing(instance, cloud):
-    task = instance.using(name=cloud.unique(), **USUAL)
-    task()
-    yield task
-    task(state="absent")
 
 
 def test_twenty_idle_tasks_take_one_login_and_at_most_eighty_requests(playbook, standing):
@@ -36,9 +26,8 @@ def test_twenty_idle_tasks_take_one_login_and_at_most_eighty_requests(playbook, 
 
 def test_forks_and_modules_share_one_login_and_the_next_run_does_not(playbook, standing):
     tasks = [{MODULE: standing.arguments}, {"stackplan.compute.os_volume_v3": {"name": "none", "state": "absent"}}]
-    play = {"hosts": "all", "connection": "local", "gather_facts": False, "tasks": tasks}
     for _ in range(2):
-        run = playbook([play], args=["-i", "a,b,c,d"])
+        run = playbook([play(tasks, hosts="all", connection="local")], args=["-i", "a,b,c,d"])
         assert (len(run.results), len(run.logins)) == (8, 1)
 
 
@@ -93,7 +82,7 @@ def test_a_write_uses_what_the_names_mean_now(instance, name, cloud, admin, tmp_
 def test_a_run_sees_what_changed_since_its_earlier_tasks(standing, name, cloud, tmp_path):
     web = standing.sharing(tmp_path)
     made = web.ok()["instance"]
-    cloud.nova.post(f"/servers/{made['id']}/metadata", {"metadata": {"role": "tampered"}})
+    cloud.set_metadata(made, role="tampered")
     cloud.neutron.put(f"/ports/{made['network'][0]['port']}", {"port": {"security_groups": []}})
     assert web.converge().fields == ["metadata", "security_groups"]
 

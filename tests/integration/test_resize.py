@@ -1,13 +1,7 @@
 """A resize keeps the power state, and is judged by the flavor that the server ends with."""
 
-import pytest
-
-from tests.support.hardware import TINY, existing, flags, root_from, set_metadata, wiring
-
-
-@pytest.fixture
-def web(instance, name):
-    return instance.using(name=name, **TINY)
+from tests.support.readings import flags, wiring
+from tests.support.samples import existing, root_from
 
 
 def state(cloud, server):
@@ -85,14 +79,14 @@ def test_a_resize_that_nova_rolls_back_fails(web, cloud, admin):
     assert "timed out" not in message.lower()
     assert state(cloud, server) == ("m1.tiny", "ACTIVE")
 
-    set_metadata(cloud, server, devcloud_fail="resize")
+    cloud.set_metadata(server, devcloud_fail="resize")
     message = web.fails(flavor_name="m1.small")["msg"]
     log = cloud.nova.get(f"/servers/{server['id']}/os-instance-actions")["instanceActions"]
     entry = cloud.nova.get(f"/servers/{server['id']}/os-instance-actions/{log[0]['request_id']}")["instanceAction"]
     assert any(event["event"] in message for event in entry["events"] if event["result"] == "Error")
     assert state(cloud, server) == ("m1.tiny", "ACTIVE")
 
-    set_metadata(cloud, server, devcloud_fail="build")
+    cloud.set_metadata(server, devcloud_fail="build")
     message = web.fails(flavor_name="m1.small")["msg"]
     assert cloud.server(server)["fault"]["message"].rstrip(". ") in message
     assert "ERROR" in web.refused(flavor_name="m1.small")["msg"]

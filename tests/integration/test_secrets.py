@@ -8,12 +8,11 @@ import stat
 
 import pytest
 
-from tests.support.front import front, self_signed
-from tests.support.samples import BARE, missing_from
+from tests.support.front import NOVA_PORT_OFFSET, front, self_signed
+from tests.support.playbook import MODULE, PATHS, play
+from tests.support.results import missing_from
+from tests.support.samples import BARE
 
-MODULE = "stackplan.compute.os_instance_v2"
-PATHS = {"controller": {}, "module": {"environment": {"UNRELATED": "1"}}}
-NOVA_PORT_OFFSET = 5
 TOKEN = re.compile(r"(?<![\w+/])gAAAAAB[\w-]{20}")
 
 SECRETS = {
@@ -44,11 +43,6 @@ def leaks(text):
 
 def contents(directory):
     return "\n".join(f"{path}\n{path.read_text(errors='replace')}" for path in directory.rglob("*") if path.is_file())
-
-
-@pytest.fixture
-def auth(devcloud):
-    return devcloud.clouds()["demo"]["auth"]
 
 
 @pytest.fixture
@@ -118,9 +112,8 @@ def test_no_secret_is_in_the_output_logs_tags_or_temporary_files(playbook, tmp_p
         "ANSIBLE_ASYNC_DIR": places["async"],
         "TMPDIR": places["tmp"],
     }
-    play = {"hosts": "localhost", "gather_facts": False, "vars_files": ["secrets.json"], "tasks": tasks}
 
-    run = playbook([play], env=env, diff=True, verbosity=4)
+    run = playbook([play(tasks, vars_files=["secrets.json"])], env=env, diff=True, verbosity=4)
 
     cloud.wait_until(lambda: not any(places["remote"].iterdir()), "Ansible to remove the async task's module")
     (made,) = cloud.servers(name)
@@ -137,7 +130,7 @@ def test_no_secret_is_in_the_output_logs_tags_or_temporary_files(playbook, tmp_p
             assert [stat.S_IMODE(each.stat().st_mode) for each in (file, file.parent)] == [0o600, 0o700]
 
 
-def test_a_cloud_that_quotes_the_request_is_not_quoted_in_turn(instance, name, auth, devcloud, tmp_path, monkeypatch):
+def test_a_cloud_that_quotes_the_request_is_not_quoted_in_turn(instance, name, auth, devcloud, configure):
     def quote_login(headers, body):
         return f"Tactless: {body}"
 
@@ -152,9 +145,7 @@ def test_a_cloud_that_quotes_the_request_is_not_quoted_in_turn(instance, name, a
         return f"Tactless: {headers['X-Auth-Token']} {values}"
 
     with front(devcloud.base_port + NOVA_PORT_OFFSET, complain=quote_server) as nova:
-        entry = devcloud.clouds()["demo"] | {"compute_endpoint_override": f"{nova.url}/v2.1"}
-        (tmp_path / "clouds.yaml").write_text(json.dumps({"clouds": {"demo": entry}}))
-        monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))
+        configure(compute_endpoint_override=f"{nova.url}/v2.1")
         message = instance.fails(
             name=name,
             **BARE,
@@ -192,17 +183,15 @@ def identity(tmp_path):
 
 
 @pytest.fixture
-def through(instance, name, devcloud, tmp_path, monkeypatch):
+def through(instance, name, auth, configure):
     """A task whose clouds.yaml sends the login, or the requests to Nova, through a listener."""
 
     def task(keystone=None, nova=None, **settings):
-        entry = devcloud.clouds()["demo"] | {"auth_type": "v3password", **settings}
         if keystone:
-            entry["auth"]["auth_url"] = f"{keystone.url}/v3"
+            settings["auth"] = auth | {"auth_url": f"{keystone.url}/v3"}
         if nova:
-            entry["compute_endpoint_override"] = f"{nova.url}/v2.1"
-        (tmp_path / "clouds.yaml").write_text(json.dumps({"clouds": {"demo": entry}}))
-        monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))
+            settings["compute_endpoint_override"] = f"{nova.url}/v2.1"
+        configure(**{"auth_type": "v3password", **settings})
         return instance.using(name=name, state="absent")
 
     return task

@@ -6,6 +6,8 @@ import stat
 
 import pytest
 
+from tests.support.playbook import play
+from tests.support.readings import ipv4
 from tools.env import ROOT
 
 TEMPLATE = "{{ 6 * 7 }} {% if %} #: 'no'"
@@ -68,7 +70,7 @@ def as_terraform_does(cloud):
     new = {web["image_id"]: image, web["scheduler_hints"][0]["group"]: group, logs["id"]: volume["id"]}
     for old, made in ((web, made_web), (app, made_app)):
         (port,) = cloud.ports(made)
-        new[old["access_ip_v4"]] = next(ip["ip_address"] for ip in port["fixed_ips"] if "." in ip["ip_address"])
+        new[old["access_ip_v4"]] = ipv4(port)
         new |= {old["id"]: made["id"], old["network"][0]["uuid"]: port["network_id"]}
         old["name"] = made["name"]
     return re.sub("|".join(map(re.escape, new)), lambda match: new[match[0]], json.dumps(state))
@@ -99,8 +101,7 @@ def test_the_filter_in_a_play_and_a_file_that_is_in_the_way(playbook, tmp_path):
         {"name": "whole", "debug": {"msg": convert % "terraform.tfstate"}},
         {"name": "cut", "debug": {"msg": convert % "cut.tfstate"}, "ignore_errors": True},
     ]
-    plays = [{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]
-    run = playbook.fails([*plays, {"import_playbook": "stackplan.compute.import_tfstate"}], verbosity=3)
+    run = playbook.fails([play(tasks), {"import_playbook": "stackplan.compute.import_tfstate"}], verbosity=3)
     assert run["whole"]["msg"] == {"debug": "no", "motd": "{{ 6 * 7 }}"}
     assert "not valid JSON" in run["cut"]["msg"]
     assert "fixture-secret" not in run.stdout

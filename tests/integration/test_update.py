@@ -5,14 +5,15 @@ import base64
 import pytest
 
 from ansible_collections.stackplan.compute.plugins.module_utils._arguments.server import SERVER
-from tests.support.samples import BARE, TINY, groups_of, missing_from, record_of, tags_of
+from tests.support.readings import groups_of, record_of, tags_of
+from tests.support.results import missing_from
+from tests.support.samples import BARE, TINY, blank
 
 GRADES = ["allow_stopping_for_update", "allow_rebuild", "allow_replace"]
 CONSENT = dict(zip(["resize", "rebuild", "replace"], GRADES))
 LOSS = {"resize": "stopped", "rebuild": "erased", "replace": "deleted"}
-SCRATCH = {"source_type": "blank", "destination_type": "local", "volume_size": 1}
 
-BASE = {
+STANDING = {
     "image_name": "cirros",
     "flavor_name": "m1.eph",
     "key_pair": "key1",
@@ -45,7 +46,7 @@ EDITS = {
     "personality": ({"personality": [{"file": "/etc/motd", "content": "hi"}]}, "personality", "rebuild"),
     "key_pair": ({"key_pair": "key2"}, "key_pair", "rebuild"),
     "rebuild_trigger": ({"rebuild_trigger": "second"}, "rebuild_trigger", "rebuild"),
-    "block_device": ({"block_device": [SCRATCH]}, "block_device", "replace"),
+    "block_device": ({"block_device": [blank(destination_type="local")]}, "block_device", "replace"),
     "availability_zone": ({"availability_zone": "az2"}, "availability_zone", "replace"),
     "availability_zone_hints": (
         {"availability_zone": None, "availability_zone_hints": "az2:compute3"},
@@ -67,15 +68,6 @@ STEERING = {
     "purge_security_groups": True,
     "ignore_changes": ["image"],
 }
-
-
-@pytest.fixture(scope="module")
-def standing(instance, cloud):
-    """The task of a server that tests plan against, and never change."""
-    task = instance.using(name=cloud.unique(), **BASE)
-    task()
-    yield task
-    task(state="absent")
 
 
 def edit_of(argument, cloud):
@@ -129,12 +121,12 @@ def test_a_server_found_by_id_is_never_replaced(standing, cloud):
 def test_steering_omitted_and_respelt_arguments_change_nothing(standing, cloud):
     standing.ok(**STEERING | {"network": [{"name": "private", "access_network": True}]})
     standing.ok(**dict.fromkeys(GRADES, True))
-    standing.ok(**dict.fromkeys(BASE))
+    standing.ok(**dict.fromkeys(STANDING))
     respelt = standing.ok(
         image_id=cloud.image("cirros")["id"],
         flavor_id=4,
         user_data=None,
-        user_data_base64=base64.b64encode(BASE["user_data"].encode()).decode(),
+        user_data_base64=base64.b64encode(STANDING["user_data"].encode()).decode(),
         config_drive=False,
         personality=[],
         scheduler_hints={},
@@ -196,7 +188,7 @@ def test_metadata_that_others_added_stays_unless_purged(instance, name, cloud):
     def metadata():
         return cloud.server(made)["metadata"]
 
-    cloud.nova.post(f"/servers/{made['id']}/metadata", {"metadata": {"role": "tampered", "foreign": "x"}})
+    cloud.set_metadata(made, role="tampered", foreign="x")
     result = web.converge(metadata={"role": "web", "kept": "1", "empty": ""})
     assert metadata() == {"role": "web", "kept": "1", "empty": "", "foreign": "x"}
     assert not missing_from(result.diff, "tampered -> web", "- metadata.old key", "+ metadata.empty"), result.diff
@@ -211,7 +203,7 @@ def test_metadata_that_others_added_stays_unless_purged(instance, name, cloud):
     web.converge(metadata={})
     assert metadata().keys() & {"role", "empty", "foreign"} == {"foreign"}
 
-    cloud.nova.post(f"/servers/{made['id']}/metadata", {"metadata": {"role": "now someone else's"}})
+    cloud.set_metadata(made, role="now someone else's")
     web.ok(metadata={})
     web.converge(metadata={"only": 1}, purge_metadata=True)
     assert metadata() == {"only": "1"}

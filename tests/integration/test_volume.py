@@ -1,8 +1,9 @@
 """os_volume_v3 edits and grows a volume in place, and never replaces one."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
+
+from tests.support.samples import UNKNOWN
+from tests.support.tasks import together
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def test_create_edit_and_delete(disk, volume, cloud, name):
     for shown in (made, result["volume"], result.preview["volume"]):
         assert {key: shown[key] for key in expected} == expected
     assert (result["action"], result["volume"]["id"], result["volume"]["status"]) == ("create", made["id"], "available")
-    assert result.preview["volume"]["id"] == "(known after apply)"
+    assert result.preview["volume"]["id"] == UNKNOWN
     volume.ok(name=name)
     disk.ok(size=0, volume_type="", description=None)
 
@@ -168,8 +169,7 @@ def test_the_next_run_waits_for_a_volume_that_is_being_made(disk, cloud, name):
 
 
 def test_simultaneous_runs_leave_one_volume(disk, cloud, name):
-    with ThreadPoolExecutor(3) as pool:
-        results = list(pool.map(lambda _: disk(), range(3)))
+    results = together([disk] * 3)
 
     (made,) = cloud.volumes(name)
     assert {result["volume"]["id"] for result in results} == {made["id"]}

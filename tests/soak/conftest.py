@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.census import Census
+from tests.support.samples import ON_PRIVATE
 
 COUNTED = ("kill points", "faults injected", "walk steps")
 TASK_TIMEOUT = 240  # So that a wait that never ends fails its test, well before the default half hour.
@@ -34,9 +35,7 @@ def kit(cloud, admin, name, instance, attach, volume, fleet):
         attach=attach.using(timeout=TASK_TIMEOUT),
         volume=volume.using(timeout=TASK_TIMEOUT),
         fleet=fleet.using(timeout=TASK_TIMEOUT),
-        server=instance.using(
-            timeout=TASK_TIMEOUT, name=name, image_name="cirros", flavor_name="m1.tiny", network=[{"name": "private"}]
-        ),
+        server=instance.using(timeout=TASK_TIMEOUT, name=name, **ON_PRIVATE),
     )
 
 

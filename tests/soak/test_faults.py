@@ -8,6 +8,7 @@ import requests
 
 from tests.support import stories
 from tests.support.laps import go_round, shape
+from tests.support.samples import POOLED
 
 SERVER_ERRORS = (500, 502, 503, 504)
 
@@ -113,7 +114,7 @@ def test_every_request_is_turned_away_once(story, kit, faults, count):
 @pytest.mark.quick
 def test_a_failed_read_is_never_taken_for_absent(kit, faults, count):
     """Every kind of read in turn stays broken, while the task has all the consent that it could misuse."""
-    server = kit.server.using(network=[stories.FLOATING], block_device=[stories.named_disk(kit)], allow_replace=True)
+    server = kit.server.using(network=[POOLED], block_device=[stories.named_disk(kit)], allow_replace=True)
     server()
     volume = kit.volume.using(name=f"{kit.name}-data", size=1)
     attachment = kit.attach.using(instance=kit.name, volume=f"{kit.name}-data")

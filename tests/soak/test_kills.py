@@ -9,6 +9,8 @@ import pytest
 from tests.support import stories
 from tests.support.kills import kill_after_write
 from tests.support.laps import go_round
+from tests.support.playbook import MODULE
+from tests.support.samples import POOLED
 
 HELD_FOR = 6  # Seconds
 
@@ -27,8 +29,8 @@ def test_killed_after_each_write(story, kit, count):
 @pytest.mark.quick
 def test_ansible_playbook_killed_with_its_workers(kit, cloud, devcloud, faults, playbook, count):
     """The cloud holds back its reply to the create, so the run dies without having learnt the server's id."""
-    arguments = kit.server.using(network=[stories.FLOATING], deletion_protection=True).arguments
-    tasks = [{"stackplan.compute.os_instance_v2": arguments}]
+    arguments = kit.server.using(network=[POOLED], deletion_protection=True).arguments
+    tasks = [{MODULE: arguments}]
     approved = {"expect_plan": kit.instance.check(**arguments).plan}
     faults.rule("nova", "POST", "/servers$", when="after", delay=HELD_FOR)
     mark, bystanders = devcloud.mark(), psutil.Process().children(recursive=True)
@@ -51,7 +53,7 @@ def test_ansible_playbook_killed_with_its_workers(kit, cloud, devcloud, faults, 
     assert [(each.method, each.path) for each in writes()] == [("POST", "/v2.1/servers")]
     assert not cloud.server(server)["locked"]
 
-    playbook([{"stackplan.compute.os_instance_v2": {**arguments, **approved}}])
+    playbook([{MODULE: {**arguments, **approved}}])
     found = kit.census.take()
     assert list(found["servers"]) == [server["id"]]
     assert found["servers"][server["id"]]["locked"]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import stories
+from tests.support.samples import POOLED, blank, existing
 from tools import env
 
 OLDEST_SDK = Path(__file__).with_name("oldest-sdk.txt")
@@ -23,7 +24,7 @@ MODULES = {
 def tour(kit):
     """The main scenarios, as tasks with the action that each takes."""
     server = kit.server.using(
-        network=[{**stories.FLOATING, "tag": "front"}],
+        network=[{**POOLED, "tag": "front"}],
         block_device=[stories.named_disk(kit)],
         user_data="#cloud-config\n",
         allow_replace=True,
@@ -101,10 +102,7 @@ def flagged(kit):
 
 
 def volume_type_at_boot(kit):
-    yield (
-        "volume_type",
-        kit.server.using(block_device=[{"source_type": "blank", "volume_size": 1, "volume_type": "ssd"}]),
-    )
+    yield "volume_type", kit.server.using(block_device=[blank(volume_type="ssd")])
 
 
 def protection_while_shelved(kit):
@@ -122,14 +120,14 @@ def flag_on_attach(kit):
     kit.server()
     first, second = (kit.cloud.create_volume()["id"] for _ in range(2))
     yield "delete_on_termination", kit.attach.using(instance=kit.name, volume=first, delete_on_termination=True)
-    disk = {"source_type": "volume", "uuid": second, "delete_on_termination": True}
+    disk = existing(second, delete_on_termination=True)
     yield "delete_on_termination", kit.server.using(block_device=[disk])
 
 
 def change_of_flag(kit):
     attachment = flagged(kit)
     yield "delete_on_termination", attachment.using(delete_on_termination=False)
-    disk = {"source_type": "volume", "uuid": attachment.arguments["volume"], "delete_on_termination": True}
+    disk = existing(attachment.arguments["volume"], delete_on_termination=True)
     yield "delete_on_termination", kit.server.using(block_device=[disk])
 
 
@@ -147,10 +145,7 @@ def detach_flagged_while_shelved(kit):
 def growth_while_attached(kit):
     volume_id = flagged(kit).arguments["volume"]
     yield "size", kit.volume.using(id=volume_id, size=2)
-    yield (
-        "block_device",
-        kit.server.using(block_device=[{"source_type": "volume", "uuid": volume_id, "volume_size": 3}]),
-    )
+    yield "block_device", kit.server.using(block_device=[existing(volume_id, volume_size=3)])
 
 
 # By the second column of the table in docs/reliability.md, from which the versions are read.

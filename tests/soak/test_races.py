@@ -1,27 +1,15 @@
 """Other runs, and other people, are at work at the same time."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from tests.support import stories
 from tests.support.kills import after_write
 from tests.support.laps import go_round
+from tests.support.playbook import play
+from tests.support.samples import POOLED, blank
+from tests.support.tasks import together
 
 RIVALS = 3
-
-
-def together(tasks):
-    """The results, all of which must be successes. Each task has its own login and connections."""
-    start = threading.Barrier(len(tasks))
-
-    def run(task):
-        start.wait()
-        return task()
-
-    with ThreadPoolExecutor(len(tasks)) as pool:
-        return list(pool.map(run, tasks))
 
 
 def sizes(found):
@@ -32,13 +20,9 @@ def sizes(found):
     ("arguments", "expected"),
     [
         pytest.param({}, {}, id="plain", marks=pytest.mark.quick),
-        pytest.param({"network": [{**stories.FLOATING, "security_groups": ["web"]}]}, {"floating_ips": 1}, id="port"),
-        pytest.param({"block_device": [{"source_type": "blank", "volume_size": 1}]}, {"volumes": 1}, id="volume"),
-        pytest.param(
-            {"block_device": [{"source_type": "blank", "volume_size": 1, "volume_name": "contested"}]},
-            {"volumes": 1},
-            id="named-volume",
-        ),
+        pytest.param({"network": [{**POOLED, "security_groups": ["web"]}]}, {"floating_ips": 1}, id="port"),
+        pytest.param({"block_device": [blank()]}, {"volumes": 1}, id="volume"),
+        pytest.param({"block_device": [blank(volume_name="contested")]}, {"volumes": 1}, id="named-volume"),
     ],
 )
 def test_runs_that_create_one_name_leave_one_server(arguments, expected, kit, faults):
@@ -70,8 +54,8 @@ def test_forks_attach_and_detach_many_volumes(is_protected, kit, cloud, playbook
 
     def run(state):
         arguments = {"instance": kit.name, "volume": "{{ inventory_hostname }}", "state": state, "timeout": 240}
-        play = {"hosts": "all", "gather_facts": False, "tasks": [{"stackplan.compute.os_volume_attach_v2": arguments}]}
-        results = playbook([play], args=["-i", str(inventory), "--forks", str(len(volumes))]).results
+        plays = [play([{"stackplan.compute.os_volume_attach_v2": arguments}], hosts="all")]
+        results = playbook(plays, args=["-i", str(inventory), "--forks", str(len(volumes))]).results
         assert [each["changed"] for each in results] == [True] * len(volumes)
         assert cloud.server(server)["locked"] == is_protected
         return results
@@ -107,7 +91,7 @@ def test_someone_deletes_the_server_in_the_middle(doing, kit, cloud):
     if doing != "create":
         server()
     task = {
-        "create": server.using(network=[stories.FLOATING]),
+        "create": server.using(network=[POOLED]),
         "update": server.using(description="edited", metadata={"a": "1"}, tags=["a"]),
         "plug": server.using(network=[{"name": "private"}, {"name": "backend"}]),
         "resize": server.using(flavor_name="m1.small"),

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import stories
 from tests.support.census import is_made_at_boot
+from tests.support.readings import tags_of
 from tests.support.walk import Walk
 
 SEEDS = [int(each) for each in os.environ.get("WALK_SEEDS", "1,2,3").split(",")]
@@ -51,7 +52,7 @@ def assert_as_asked(walk, found):
     assert server["locked"] == asked["deletion_protection"]
     assert (server["description"] or "") == asked["description"]
     assert server["metadata"] == {**asked["metadata"], **walk.foreign_metadata}
-    assert {tag for tag in server["tags"] if not tag.startswith("sp1.")} == {*asked["tags"], *walk.foreign_tags}
+    assert set(tags_of(server)) == {*asked["tags"], *walk.foreign_tags}
     if asked["power_state"] != "shelved_offloaded":
         assert server["OS-EXT-AZ:availability_zone"] == asked["availability_zone"]
 

@@ -119,6 +119,9 @@ class Cloud(Account):
         reply = self.nova.post(f"/servers/{ident(server)}/action", {action: body})
         return self.wait_for_server(server, until) if until else reply
 
+    def set_metadata(self, server, **values):
+        self.nova.post(f"/servers/{ident(server)}/metadata", {"metadata": values})
+
     def delete_server(self, server, until="DELETED"):
         self.nova.delete(f"/servers/{ident(server)}")
         return self.wait_for_server(server, until) if until else None

@@ -6,9 +6,11 @@ from ansible_collections.stackplan.compute.plugins.module_utils._plan.server imp
 from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import SERVER
 from ansible_collections.stackplan.compute.plugins.module_utils._state.normalise import wanted_fleet, wanted_server
 from ansible_collections.stackplan.compute.plugins.module_utils._tasks import fleet, instance
+from tests.support.model import Model
 from tests.support.model_steps import take_steps
+from tests.support.samples import ON_PRIVATE
 
-WEB = {"name": "web", "image_name": "cirros", "flavor_name": "m1.tiny", "network": [{"name": "private"}]}
+WEB = {"name": "web", **ON_PRIVATE}
 ALL_CONSENT = {"allow_replace": True}
 MAX_ROUNDS = 3  # Settle an unfinished replace, boot, and then what only a running server takes.
 
@@ -44,6 +46,16 @@ def carry_out(model, goal):
 
 def apply(model, arguments):
     return carry_out(model, wanted(arguments))
+
+
+def model_with(arguments):
+    model = Model()
+    apply(model, WEB | arguments)
+    return model
+
+
+def plan_of_edit(before, after):
+    return plan(model_with(before), WEB | before | after)
 
 
 def fleet_plan(model, arguments):

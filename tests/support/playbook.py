@@ -15,6 +15,14 @@ from tests.support.traffic import Traffic
 from tools.devcloud import Devcloud
 from tools.env import ROOT, workspace
 
+MODULE = "stackplan.compute.os_instance_v2"
+# Task keywords that make the module run in the controller's process, or as an ordinary module.
+PATHS = {"controller": {}, "module": {"environment": {"UNRELATED": "1"}}}
+
+
+def play(tasks, **keywords):
+    return {"hosts": "localhost", "gather_facts": False, "tasks": tasks, **keywords}
+
 
 @dataclasses.dataclass
 class Run(Traffic):
@@ -103,7 +111,7 @@ class Playbook:
         if isinstance(content, str):
             return ROOT / content if (ROOT / content).exists() else content
         if not {"hosts", "import_playbook", "ansible.builtin.import_playbook"} & set(content[0]):
-            content = [{"hosts": "localhost", "gather_facts": False, "tasks": content}]
+            content = [play(content)]
         path = self.directory / f"{scratch.name}.yml"
         path.write_text(yaml.safe_dump(content, sort_keys=False))
         return path

@@ -1,22 +1,34 @@
-"""The smallest servers, and a way to tell a server's record from its other tags."""
+"""Short forms of the modules' arguments."""
 
+from tests.support.cloud import ident
+
+UNKNOWN = "(known after apply)"
+ABSENT_ID = "00000000-0000-4000-8000-000000000000"
+MOTD = [{"file": "/etc/motd", "content": "hello"}]
+
+# Entries of `network`
+PRIVATE = {"name": "private"}
+BACKEND = {"name": "backend"}
+POOLED = {**PRIVATE, "floating_ip_pool": "public"}
+
+# Servers
 TINY = {"image_name": "cirros", "flavor_name": "m1.tiny"}
 BARE = {**TINY, "network_mode": "none"}  # The quickest to boot.
-UNKNOWN = "(known after apply)"
+ON_PRIVATE = {**TINY, "network": [PRIVATE]}
+ELSEWHERE = {"availability_zone": "az2", "allow_replace": True}  # Replaces a server that is in az1.
+
+# Entries of `block_device`
+SCRATCH = {"source_type": "blank", "destination_type": "local"}
+SWAP = {**SCRATCH, "guest_format": "swap"}
 
 
-def record_of(server):
-    return sorted(tag for tag in server["tags"] if tag.startswith("sp1."))
+def root_from(image, size=1, **options):
+    return {"source_type": "image", "name": image, "volume_size": size, "boot_index": 0, **options}
 
 
-def tags_of(server):
-    return sorted(set(server["tags"]) - set(record_of(server)))
+def blank(size=1, **options):
+    return {"source_type": "blank", "volume_size": size, **options}
 
 
-def groups_of(cloud, port):
-    return sorted(cloud.security_group(group)["name"] for group in cloud.port(port)["security_groups"])
-
-
-def missing_from(text, *words):
-    """`assert not missing_from(message, "a", "b"), message`"""
-    return [word for word in words if word not in text]
+def existing(volume, **options):
+    return {"source_type": "volume", "uuid": ident(volume), **options}

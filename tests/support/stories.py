@@ -5,12 +5,11 @@ import time
 import pytest
 
 from tests.support.laps import Move
-
-FLOATING = {"name": "private", "floating_ip_pool": "public"}
+from tests.support.samples import BACKEND, BARE, POOLED, blank, existing
 
 
 def named_disk(kit):
-    return {"source_type": "blank", "volume_size": 1, "volume_name": f"{kit.name}-data"}
+    return blank(volume_name=f"{kit.name}-data")
 
 
 def twin_flavors(kit):
@@ -24,9 +23,9 @@ def there_and_back(label, task, there, back):
 
 
 def create_and_delete(kit):
-    scratch = {"source_type": "blank", "volume_size": 1, "delete_on_termination": True}
+    scratch = blank(delete_on_termination=True)
     server = kit.server.using(
-        network=[{**FLOATING, "security_groups": ["web"]}],
+        network=[{**POOLED, "security_groups": ["web"]}],
         block_device=[scratch, named_disk(kit)],
         user_data="#cloud-config\n",
     )
@@ -54,14 +53,14 @@ def power(kit):
 
 
 def plug_and_unplug(kit):
-    server = kit.server.using(network=[{"name": "backend"}], allow_stopping_for_update=True)
+    server = kit.server.using(network=[BACKEND], allow_stopping_for_update=True)
     server()
-    return [Move("plug", server.using(network=[{"name": "backend"}, FLOATING])), Move("unplug", server)]
+    return [Move("plug", server.using(network=[BACKEND, POOLED])), Move("unplug", server)]
 
 
 def readdress(kit):
     server = kit.server.using(allow_stopping_for_update=True)
-    there, back = ({"network": [{**FLOATING, "fixed_ip_v4": kit.cloud.free_ip()}]} for _ in range(2))
+    there, back = ({"network": [{**POOLED, "fixed_ip_v4": kit.cloud.free_ip()}]} for _ in range(2))
     server(**there)  # The first change of address also writes the record, which later ones need not.
     return there_and_back("readdress", server, there, back)
 
@@ -84,7 +83,7 @@ def rebuild_unseen(kit):
 
 def replace_building_first(kit):
     """The floating IP moves over, and a volume that the task does not list survives its flag."""
-    server = kit.server.using(allow_replace=True, network=[FLOATING])
+    server = kit.server.using(allow_replace=True, network=[POOLED])
     there, back = there_and_back("replace", server, {"availability_zone": "az2"}, {"availability_zone": "az1"})
     unlisted = kit.attach.using(instance=kit.name, volume=kit.cloud.create_volume()["id"], delete_on_termination=True)
     return [Move("", unlisted), there, Move("", unlisted), back]
@@ -94,11 +93,11 @@ def replace_deleting_first(kit):
     """Both servers need the root volume, which is flagged to go with either, and the user's port."""
     port = kit.cloud.create_port()
     time.sleep(1)  # A port as young as its server may be Nova's, which costs the first replace a write more.
-    root = {"source_type": "volume", "uuid": kit.cloud.create_volume(image="cirros")["id"], "boot_index": 0}
+    root = existing(kit.cloud.create_volume(image="cirros"), boot_index=0, delete_on_termination=True)
     server = kit.server.using(
         allow_replace=True,
         image_name=None,
-        block_device=[{**root, "delete_on_termination": True}],
+        block_device=[root],
         network=[{"port": port["id"], "floating_ip_pool": "public"}],
     )
     return there_and_back("replace", server, {"availability_zone": "az2"}, {"availability_zone": "az1"})
@@ -145,7 +144,7 @@ def volume_life(kit):
 
 
 def members(**defaults):
-    return {"defaults": {"image_name": "cirros", "flavor_name": "m1.tiny", "network_mode": "none", **defaults}}
+    return {"defaults": {**BARE, **defaults}}
 
 
 def fleet_rollout(kit):

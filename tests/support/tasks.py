@@ -3,6 +3,8 @@
 import copy
 import dataclasses
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from typing import Optional
 
@@ -118,3 +120,15 @@ class Task:
         self.ok(**arguments)
         result.preview = preview
         return result
+
+
+def together(tasks):
+    """The results, all of which must be successes. Each task has its own login and connections."""
+    start = threading.Barrier(len(tasks))
+
+    def run(task):
+        start.wait()
+        return task()
+
+    with ThreadPoolExecutor(len(tasks)) as pool:
+        return list(pool.map(run, tasks))

@@ -3,6 +3,7 @@
 import contextlib
 
 from tests.support.cloud import unique
+from tests.support.samples import BACKEND, POOLED, PRIVATE, blank
 from tools.devcloud import ApiError
 
 CONSENTS = ("allow_stopping_for_update", "allow_rebuild", "allow_replace")
@@ -19,7 +20,7 @@ class Walk:
             "metadata": {},
             "tags": [],
             "security_groups": ["web"],
-            "network": [{"name": "private"}],
+            "network": [PRIVATE],
             "block_device": [],
             "user_data": "#cloud-config\n",
             "key_pair": "key1",
@@ -37,19 +38,19 @@ class Walk:
 
     def edit(self):
         """New values for one or two arguments."""
-        choice, disk = self.random.choice, {"source_type": "blank", "volume_size": 1}
-        private = {"name": "private", **choice([{}, {"floating_ip_pool": "public"}])}
+        choice = self.random.choice
+        private = choice([PRIVATE, POOLED])
         edits = {
             "description": self._other("description", "first", "second", ""),
             "metadata": {key: choice("xyz") for key in self._some("a", "b", "c")},
             "tags": self._some("red", "green", "blue"),
             "security_groups": self._some("web", "db", "default"),
-            "network": self._some(private, {"name": "backend"}),
+            "network": self._some(private, BACKEND),
             "block_device": self._some(
-                {**disk, "volume_name": f"{self.name}-one", "volume_size": choice([1, 2])},
-                {**disk, "volume_name": f"{self.name}-two"},
+                blank(choice([1, 2]), volume_name=f"{self.name}-one"),
+                blank(volume_name=f"{self.name}-two"),
             )
-            + choice([[], [], [{**disk, "delete_on_termination": True}]]),
+            + choice([[], [], [blank(delete_on_termination=True)]]),
             "flavor_name": self._other("flavor_name", *self.flavors),
             "image_name": self._other("image_name", "cirros", "debian"),
             "user_data": self._other("user_data", "#cloud-config\n", "#!/bin/sh\n"),
@@ -74,7 +75,7 @@ class Walk:
         cloud, path, word = self.cloud, f"/servers/{server['id']}", unique("foreign")
 
         def add_metadata():
-            cloud.nova.post(f"{path}/metadata", {"metadata": {word: "1"}})
+            cloud.set_metadata(server, **{word: "1"})
             self.foreign_metadata[word] = "1"
 
         def add_tag():
@@ -82,7 +83,7 @@ class Walk:
             self.foreign_tags.add(word)
 
         def spoil_metadata():
-            cloud.nova.post(f"{path}/metadata", {"metadata": dict.fromkeys(self.arguments["metadata"], "spoilt")})
+            cloud.set_metadata(server, **dict.fromkeys(self.arguments["metadata"], "spoilt"))
 
         def describe():
             cloud.nova.put(path, {"server": {"description": word}})

@@ -10,11 +10,12 @@ import pytest
 
 from ansible_collections.stackplan.compute.plugins.module_utils._errors import ArgumentError
 from ansible_collections.stackplan.compute.plugins.module_utils._tasks.instance import TASK
+from tests.support.results import missing_from
+from tests.support.samples import SWAP
 
 UUID = "5f0c2a9e-7b1d-4c3a-9e8f-0a1b2c3d4e5f"
 SECRET = "hunter2-s3cret"
 BLANK = {"source_type": "blank", "volume_size": 1}
-SWAP = {"source_type": "blank", "destination_type": "local", "guest_format": "swap"}
 FILE = {"file": "/etc/motd", "content": "hello"}
 SHORT_OF_USER_DATA_LIMIT = "#" * 49148
 
@@ -253,7 +254,7 @@ def test_the_callers_arguments_are_left_alone():
 def test_bad_input_gets_a_message_that_names_the_cause(title):
     arguments, *words = WRONG[title]
     message = error(arguments)
-    assert [word for word in words if word not in message] == [], message
+    assert not missing_from(message, *words), message
 
 
 def test_one_error_lists_every_problem():

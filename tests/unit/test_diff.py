@@ -14,22 +14,12 @@ from ansible_collections.stackplan.compute.plugins.module_utils._plan.diff impor
 from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import SERVER
 from ansible_collections.stackplan.compute.plugins.module_utils._wording import shown
 from tests.support.model import Model
-from tests.support.model_tasks import WEB, apply, apply_fleet, fleet_plan, plan
+from tests.support.model_tasks import WEB, apply, apply_fleet, fleet_plan, plan, plan_of_edit
+from tests.support.samples import POOLED, TINY, blank
 
-DATA = {"source_type": "blank", "volume_size": 1, "volume_name": "{name}-data"}
-SCRATCH = {"source_type": "blank", "volume_size": 2, "delete_on_termination": True}
-DEFAULTS = {
-    "image_name": "cirros",
-    "flavor_name": "m1.tiny",
-    "network": [{"name": "private", "floating_ip_pool": "public"}],
-    "block_device": [DATA, SCRATCH],
-}
-
-
-def plan_of_edit(before, after):
-    model = Model()
-    apply(model, WEB | before)
-    return plan(model, WEB | before | after)
+DATA = blank(volume_name="{name}-data")
+FLAGGED = blank(2, delete_on_termination=True)
+DEFAULTS = {**TINY, "network": [POOLED], "block_device": [DATA, FLAGGED]}
 
 
 def test_a_new_server_lists_what_it_gets_and_hides_secrets():
@@ -134,7 +124,7 @@ def mixed_plans():
         *members(21, 40, flavor_name="m1.small"),
         *members(41, 50, image_name="debian"),
         *members(51, 56, availability_zone="az2"),
-        *members(57, 73, block_device=[{**DATA, "volume_size": 5}, {**SCRATCH, "volume_size": 5}]),
+        *members(57, 73, block_device=[{**DATA, "volume_size": 5}, {**FLAGGED, "volume_size": 5}]),
         *members(74, 74, flavor_name="m1.medium"),
         *members(81, 100),
     ]

@@ -15,6 +15,7 @@ from ansible_collections.stackplan.compute.plugins.filter.from_tfstate import fr
 from ansible_collections.stackplan.compute.plugins.filter.to_playbook import to_playbook
 from ansible_collections.stackplan.compute.plugins.module_utils._arguments.validate import plain
 from ansible_collections.stackplan.compute.plugins.module_utils._tasks import attachment, instance, volume
+from tests.support.repeatable import REPEATABLE
 
 TEXT = (Path(__file__).parents[1] / "fixtures" / "opentofu" / "state.json").read_text()
 STATE = json.loads(TEXT)
@@ -22,7 +23,7 @@ SECRET = "fixture-secret"
 SERVER = "openstack_compute_instance_v2"
 A, B, C = (f"{letter * 8}-0000-4000-8000-000000000000" for letter in "abc")
 NO_IMAGE = "Attempt to boot from volume - no image supplied"
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+repeatably = settings(REPEATABLE, max_examples=150)
 
 
 def recorded(name, kind=SERVER):
@@ -234,7 +235,7 @@ def places(value, path=()):
     return [each for key, item in items for each in [(*path, key), *places(item, (*path, key))]]
 
 
-@settings(seeded, max_examples=300)
+@settings(repeatably, max_examples=300)
 @given(
     st.sampled_from(places(STATE)), st.sampled_from([None, "", "x", 0, -7, 1.5, True, [], {}, [None], [{}], {"a": []}])
 )
@@ -257,7 +258,7 @@ awkward = st.lists(
 ).map("".join)
 
 
-@seeded
+@repeatably
 @given(name=awkward, key=awkward, value=awkward, tags=st.lists(awkward, max_size=3, unique=True))
 def test_any_text_gives_valid_arguments_and_survives_the_playbook(name, key, value, tags):
     metadata = {"note": value, key: "1"}

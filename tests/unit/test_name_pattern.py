@@ -7,8 +7,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.stackplan.compute.plugins.module_utils._cloud.servers import name_pattern
+from tests.support.repeatable import REPEATABLE
 
-repeatably = settings(derandomize=True, database=None, deadline=None, max_examples=300)
+repeatably = settings(REPEATABLE, max_examples=300)
 NAMES = st.text(st.sampled_from(r"\.^$*+?{}[]()|-_ a1é☃") | st.characters(exclude_categories=["C"]), max_size=40)
 
 

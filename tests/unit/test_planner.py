@@ -9,17 +9,24 @@ from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog i
 from ansible_collections.stackplan.compute.plugins.module_utils._state.record import Record
 from tests.support.model import Model
 from tests.support.model_steps import take_steps, with_state
-from tests.support.model_tasks import ALL_CONSENT, WEB, apply, apply_fleet, fleet_plan, plan, reasons_against
+from tests.support.model_tasks import (
+    ALL_CONSENT,
+    WEB,
+    apply,
+    apply_fleet,
+    fleet_plan,
+    model_with,
+    plan,
+    reasons_against,
+)
+from tests.support.samples import BACKEND, MOTD, ON_PRIVATE, POOLED, PRIVATE, SWAP, blank
 
 STOP, REBUILD, REPLACE = "allow_stopping_for_update", "allow_rebuild", "allow_replace"
 OFF = {"power_state": "shutoff"}
-PRIVATE, BACKEND = {"name": "private"}, {"name": "backend"}
 FIXED = {"name": "private", "fixed_ip_v4": "198.18.0.10"}
-DATA = {"source_type": "blank", "volume_size": 1, "volume_name": "data"}
-UNNAMED = {"source_type": "blank", "volume_size": 1}
+DATA = blank(volume_name="data")
+UNNAMED = blank()
 ROOT = {"source_type": "image", "volume_size": 2, "boot_index": 0, "delete_on_termination": True}
-SWAP = {"source_type": "blank", "destination_type": "local", "guest_format": "swap", "volume_size": 1}
-MOTD = [{"file": "/etc/motd", "content": "hello"}]
 REBUILDS = "WriteTags Rebuild WriteTags"
 
 
@@ -71,7 +78,7 @@ EDITS = {
         "network", network(FIXED), network({**FIXED, "fixed_ip_v4": "198.18.0.11"}),
         "update", STOP, "WriteTags EditPort WriteTags"),
     "floating IP":
-        Edit("network", {}, network({**PRIVATE, "floating_ip_pool": "public"}), "update", None, "SetFloatingIp"),
+        Edit("network", {}, network(POOLED), "update", None, "SetFloatingIp"),
     "address pair": Edit(
         "network", {}, network({**PRIVATE, "allowed_address_pairs": [{"ip_address": "198.18.0.9"}]}),
         "update", None, "EditPort"),
@@ -85,7 +92,9 @@ EDITS = {
         "block_device", disks(UNNAMED), disks({**UNNAMED, "delete_on_termination": True}),
         "update", None, "FlagVolume"),
     "unnamed volume added": Edit("block_device", {}, disks(UNNAMED), "replace", REPLACE, "Boot Delete"),
-    "swap added": Edit("block_device", {"flavor_name": "m1.eph"}, disks(SWAP), "replace", REPLACE, "Boot Delete"),
+    "swap added": Edit(
+        "block_device", {"flavor_name": "m1.eph"}, disks({**SWAP, "volume_size": 1}),
+        "replace", REPLACE, "Boot Delete"),
     "flavor": Edit("flavor", {}, {"flavor_name": "m1.small"}, "resize", STOP, "Resize"),
     "flavor while off": Edit("flavor", OFF, {"flavor_name": "m1.small"}, "resize", None, "Resize"),
     "flavor minimum": Edit("flavor", {}, {"flavor_name": None, "flavor_min": {"vcpus": 2}}, "resize", STOP, "Resize"),
@@ -107,7 +116,7 @@ EDITS = {
     "zone, sharing a volume":
         Edit("availability_zone", disks(DATA), {"availability_zone": "az2"}, "replace", REPLACE, "Delete Boot"),
     "zone, with a floating IP": Edit(
-        "availability_zone", network({**PRIVATE, "floating_ip_pool": "public"}), {"availability_zone": "az2"},
+        "availability_zone", network(POOLED), {"availability_zone": "az2"},
         "replace", REPLACE, "Boot HandOver Delete"),
     "hypervisor": Edit("hypervisor_hostname", {}, {"hypervisor_hostname": "node2"}, "replace", REPLACE, "Boot Delete"),
     "config drive": Edit("config_drive", {}, {"config_drive": True}, "replace", REPLACE, "Boot Delete"),
@@ -119,12 +128,6 @@ EDITS = {
 }
 # fmt: on
 every_edit = pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
-
-
-def model_with(arguments):
-    model = Model()
-    apply(model, WEB | arguments)
-    return model
 
 
 def steps_of(plan):
@@ -293,10 +296,10 @@ def test_nics_on_one_network_are_told_apart_by_their_groups_in_any_order():
 
 
 def test_only_running_members_count_as_disrupted():
-    model, defaults = Model(), {name: value for name, value in WEB.items() if name != "name"}
-    fleet = {"name": "web", "defaults": defaults, "instances": [{"name": "on"}, {"name": "off", **OFF}]}
+    model = Model()
+    fleet = {"name": "web", "defaults": ON_PRIVATE, "instances": [{"name": "on"}, {"name": "off", **OFF}]}
     apply_fleet(model, fleet)
-    members = fleet_plan(model, fleet | {"defaults": defaults | {"image_name": "debian"}}).members
+    members = fleet_plan(model, fleet | {"defaults": ON_PRIVATE | {"image_name": "debian"}}).members
     assert [(each.plan.action, each.plan.disrupts_running_server) for each in members] == [
         ("rebuild", True),
         ("rebuild", False),

@@ -16,10 +16,10 @@ from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog i
 from tests.support.model import Model
 from tests.support.model_steps import take_steps
 from tests.support.model_tasks import ALL_CONSENT, WEB, apply, plan, reasons_against
+from tests.support.repeatable import REPEATABLE
+from tests.support.samples import MOTD
 
-repeatably = settings(
-    derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
-)
+repeatably = settings(REPEATABLE, max_examples=150, suppress_health_check=list(HealthCheck))
 
 
 def entry(required, **options):
@@ -58,7 +58,7 @@ VALUES = {
     "flavor_name": ["m1.tiny", "m1.small", "m1.eph"],
     "image_name": ["cirros", "debian"],
     "user_data": ["", "#cloud-config\n", "#!/bin/sh\n"],
-    "personality": [[], [{"file": "/etc/motd", "content": "hello"}]],
+    "personality": [[], MOTD],
     "key_pair": ["key1", "key2"],
     "rebuild_trigger": ["1", "2"],
     "availability_zone": ["az1", "az2"],

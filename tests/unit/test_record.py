@@ -22,8 +22,9 @@ from ansible_collections.stackplan.compute.plugins.module_utils._state.record im
 )
 from tests.support.model import Model
 from tests.support.model_tasks import WEB, apply, plan, wanted
+from tests.support.repeatable import REPEATABLE
 
-repeatably = settings(derandomize=True, database=None, deadline=None, max_examples=60)
+repeatably = settings(REPEATABLE, max_examples=60)
 PROJECT = Model.project_id
 
 

@@ -5,16 +5,13 @@ import pytest
 from ansible_collections.stackplan.compute.plugins.module_utils._tasks.outcome import not_applied, previewed, refused
 from ansible_collections.stackplan.compute.plugins.plugin_utils._summary import Summary
 from ansible_collections.stackplan.compute.plugins.plugin_utils._summary_tables import as_markdown, as_text
-from tests.support.model import Model
-from tests.support.model_tasks import WEB, apply, plan
+from tests.support.model_tasks import plan_of_edit
 
 RESIZE, REBUILD = {"flavor_name": "m1.small"}, {"image_name": "debian"}
 
 
 def edit(name, arguments):
-    model = Model()
-    apply(model, WEB | {"name": name})
-    return plan(model, WEB | {"name": name} | arguments)
+    return plan_of_edit({"name": name}, arguments)
 
 
 def failure(plan, message):

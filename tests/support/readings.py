@@ -1,27 +1,32 @@
-"""Short forms of a server's arguments, and readings of its disks and addresses from the cloud."""
+"""What the cloud shows of a server, its disks and its ports, in forms that are short to compare."""
+
+import base64
+import sqlite3
+from contextlib import closing
 
 from tests.support.cloud import ident
 
-PRIVATE = {"name": "private"}
-BACKEND = {"name": "backend"}
-TINY = {"image_name": "cirros", "flavor_name": "m1.tiny", "network": [PRIVATE]}
-
-
-def root_from(image, size=1, **options):
-    return {"source_type": "image", "name": image, "volume_size": size, "boot_index": 0, **options}
-
-
-def blank(size=1, **options):
-    return {"source_type": "blank", "volume_size": size, **options}
-
-
-def existing(volume, **options):
-    return {"source_type": "volume", "uuid": ident(volume), **options}
+# Servers
 
 
 def the_server(cloud, name):
     (server,) = cloud.servers(name)
     return server
+
+
+def record_of(server):
+    return sorted(tag for tag in server["tags"] if tag.startswith("sp1."))
+
+
+def tags_of(server):
+    return sorted(set(server["tags"]) - set(record_of(server)))
+
+
+def user_data_of(admin, server):
+    return base64.b64decode(admin.server(server)["OS-EXT-SRV-ATTR:user_data"] or "")
+
+
+# Disks
 
 
 def flags(cloud, server):
@@ -36,6 +41,17 @@ def volume_at(cloud, server, device):
 
 def holders(cloud, volume):
     return {each["server_id"] for each in cloud.volume(volume)["attachments"]}
+
+
+def disks_of(devcloud, server, *columns):
+    """No API shows a server's disk layout, so this reads Nova's own table."""
+    database = devcloud.directory / "state" / "nova.db"
+    query = f"SELECT {', '.join(columns)} FROM block_device_mapping WHERE instance_uuid = ? AND NOT deleted ORDER BY id"
+    with closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as connection:
+        return connection.execute(query, [server["id"]]).fetchall()
+
+
+# Ports
 
 
 def port_on(cloud, server, network):
@@ -62,14 +78,5 @@ def floating(cloud, **query):
     return {each["floating_ip_address"]: each["port_id"] for each in cloud.floating_ips(**query)}
 
 
-def groups(cloud, port):
-    return {cloud.security_group(group)["name"] for group in cloud.port(port)["security_groups"]}
-
-
-def set_metadata(cloud, server, **values):
-    cloud.nova.post(f"/servers/{ident(server)}/metadata", {"metadata": values})
-
-
-def told(result):
-    """All that the changes say of their consequences."""
-    return "\n".join(line for change in result.changes for line in (change["effect"], *change.get("details", ())))
+def groups_of(cloud, port):
+    return sorted(cloud.security_group(group)["name"] for group in cloud.port(port)["security_groups"])
