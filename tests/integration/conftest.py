@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.samples import ON_PRIVATE
+from tests.support.samples import BARE, ON_PRIVATE
 
 
 @pytest.fixture(autouse=True)
@@ -16,6 +16,12 @@ def on_devcloud(tidy):
 def web(instance, name):
     """The task of a server with one NIC, which does not exist until the task is called."""
     return instance.using(name=name, **ON_PRIVATE)
+
+
+@pytest.fixture
+def bare(instance, name):
+    """Like `web`, with no NIC."""
+    return instance.using(name=name, **BARE)
 
 
 @pytest.fixture(scope="module")
