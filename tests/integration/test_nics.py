@@ -239,6 +239,23 @@ def test_vnic_type_tag_and_mac(web, cloud):
     assert ipv4(port_on(cloud, server, "backend")) == ipv4(port)
 
 
+def test_a_nic_of_another_vnic_type_is_plugged(web, cloud):
+    """The SR-IOV types need a PCI device, which devcloud's hosts lack."""
+    server = web()["instance"]
+    first, users = port_on(cloud, server, "private"), cloud.create_port()
+    special = {"vnic_type": "smart-nic"}
+
+    result = web.converge(network=[PRIVATE, BACKEND | special, {"port": users["id"]} | special])
+
+    made = port_on(cloud, server, "backend")
+    assert (result["action"], result.fields) == ("update", ["network", "network"])
+    assert {port["id"]: (port["binding:vnic_type"], port["status"]) for port in cloud.ports(server)} == {
+        first["id"]: ("normal", "ACTIVE"),
+        made["id"]: ("smart-nic", "ACTIVE"),
+        users["id"]: ("smart-nic", "ACTIVE"),
+    }
+
+
 def test_failed_plugging_loses_and_leaves_nothing(web, cloud):
     server = web(network=[POOLED])["instance"]
     before, ports = wiring(cloud, server), {port["id"] for port in cloud.ports()}

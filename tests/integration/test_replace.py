@@ -85,6 +85,48 @@ def test_building_first_carries_over_what_the_task_omits(web, instance, cloud, n
     assert "audited" in cloud.server(new)["tags"]
 
 
+def test_another_network_mode(web, other, name):
+    web = web.using(cloud="other", network=None, allow_replace=True)
+    offline = web(network_mode="none")["instance"]
+    assert other.ports(offline) == []
+
+    result = web.converge(network_mode="auto")
+
+    online = the_server(other, name)
+    assert (result["action"], result.fields, order(result)) == ("replace", ["network_mode"], ["create", "delete"])
+    assert (other.server(offline), online["status"]) == (None, "ACTIVE")
+    (port,) = other.ports(online)
+    assert port["network_id"] == other.network("other-private")["id"]
+
+    result = web.converge(network_mode="none")
+
+    assert (result["action"], result.fields) == ("replace", ["network_mode"])
+    assert (other.server(online), other.port(port)) == (None, None)
+    assert other.ports(the_server(other, name)) == []
+
+
+def test_an_admin_moves_a_server_to_another_hypervisor(bare, admin, name):
+    def place():
+        server = the_server(admin, name)
+        return server["OS-EXT-SRV-ATTR:hypervisor_hostname"], server["OS-EXT-AZ:availability_zone"], server["status"]
+
+    bare = bare.using(cloud="admin")
+    first = bare(hypervisor_hostname="compute1")["instance"]
+    assert "allow_replace" in bare.refused(hypervisor_hostname="compute3", allow_rebuild=True)["msg"]
+    assert place() == ("compute1", "az1", "ACTIVE")
+
+    result = bare.converge(hypervisor_hostname="compute3", allow_replace=True)
+
+    assert (result["action"], result.fields) == ("replace", ["hypervisor_hostname"])
+    assert (order(result), admin.server(first)) == (["create", "delete"], None)
+    assert place() == ("compute3", "az2", "ACTIVE"), "the old zone is not carried over to a host outside it"
+
+    result = bare.converge(hypervisor_hostname="compute4", allow_replace=True, create_before_destroy=False)
+
+    assert order(result) == ["delete", "create"]
+    assert place() == ("compute4", "az2", "ACTIVE")
+
+
 def test_recorded_values_must_be_given_again(web, cloud, admin, name):
     hidden = {
         "user_data": "#cloud-config\n",

@@ -1,7 +1,22 @@
 """All that a replacement needs is checked while the old server still exists."""
 
-from tests.support.readings import ipv4
+from tests.support.readings import disks_of, flags, ipv4, the_server
+from tests.support.results import missing_from
 from tests.support.samples import BARE, ELSEWHERE, PRIVATE, blank, existing
+
+
+def assert_refused_and_untouched(task, cloud, *words):
+    """The task would delete its server first. It is refused in these words, and the server stays just as it was."""
+
+    def everything():
+        server = the_server(cloud, task.arguments["name"])
+        return server, cloud.actions(server), cloud.attachments(server)
+
+    before = everything()
+    refusal = task.refused()
+    assert not missing_from(refusal["msg"], *words), refusal["msg"]
+    assert "deleted first" in refusal.preview.diff
+    assert everything() == before
 
 
 def test_it_is_refused_until_permitted_and_possible(web, cloud):
@@ -57,3 +72,46 @@ def test_quota_is_checked_first(instance, project, admin, name):
     assert "create_before_destroy" in web.refused(**ELSEWHERE)["msg"]
     assert "ram" in web.refused(**ELSEWHERE, create_before_destroy=False, flavor_name="m1.small")["msg"]
     assert project.server(old)["status"] == "ACTIVE"
+
+
+def test_volume_and_metadata_quotas_are_checked_before_deleting_first(bare, project, admin, name):
+    data = project.create_volume()
+    shared = existing(data, delete_on_termination=True)
+    bare = bare.using(cloud=project.name, block_device=[shared], allow_replace=True)
+    old = bare()["instance"]
+    project.set_metadata(old, owner="ops")  # It would be carried over, so it counts.
+    admin.cinder.put(f"/os-quota-sets/{project.project_id}", {"quota_set": {"volumes": 2, "gigabytes": 3}})
+    admin.nova.put(f"/os-quota-sets/{project.project_id}", {"quota_set": {"metadata_items": 2}})
+    just_fits = bare.using(block_device=[shared, blank(2)], metadata={"a": "1"})
+
+    for excess, words in (
+        ({"block_device": [shared, blank(), blank()]}, "2 more of the volumes quota, and 1 is left"),
+        ({"block_device": [shared, blank(3)]}, "3 more of the gigabytes quota, and 2 is left"),
+        ({"metadata": {"a": "1", "b": "2"}}, "3 more of the metadata items quota, and 2 is left"),
+    ):
+        assert_refused_and_untouched(just_fits.using(**excess), project, words)
+
+    just_fits.converge()
+
+    new = the_server(project, name)
+    assert (project.server(old), new["metadata"]) == (None, {"a": "1", "owner": "ops"})
+    assert sorted(project.volume(each)["size"] for each in flags(project, new)) == [1, 2]
+
+
+def test_local_disks_and_the_choice_of_a_host_are_checked_before_deleting_first(bare, cloud, devcloud, name):
+    scratch = blank(destination_type="local")
+    bare = bare.using(flavor_name="m1.eph", allow_replace=True, create_before_destroy=False)
+    old = bare(availability_zone="az1")["instance"]
+
+    for edit, words, novas_words in (
+        ({"block_device": [scratch, scratch]}, "4 local disks", "more local devices"),
+        ({"hypervisor_hostname": "compute3"}, "only an admin", "HTTP 403"),
+        ({"availability_zone": "az2:compute3"}, "only an admin", "HTTP 403"),
+    ):
+        assert_refused_and_untouched(bare.using(**edit), cloud, words, "in an earlier task")
+        assert novas_words in bare.fails(name=f"{name}-fresh", **edit)["msg"], "Nova does refuse such a server"
+
+    bare.converge(block_device=[scratch])
+
+    assert cloud.server(old) is None
+    assert disks_of(devcloud, the_server(cloud, name), "destination_type") == [("local",)] * 3
