@@ -71,7 +71,8 @@ options:
     default: 0
   limit:
     description: The names of the members that this run may change. Others that differ are returned in RV(pending).
-      An empty list changes none.
+      An empty list changes none, and a blank is the same as no limit. A name that the fleet does not have is refused,
+      unless an earlier run may have deleted that member under O(max_prune) or O(state=absent).
     type: list
     elements: str
 seealso:

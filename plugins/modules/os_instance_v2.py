@@ -294,10 +294,12 @@ options:
           It outlives the server, so it cannot have O(block_device[].delete_on_termination=true).
         type: str
       device_type:
-        description: The kind of device, such as V(disk) or V(cdrom).
+        description: The kind of device.
+        choices: [disk, cdrom, floppy, fs, lun]
         type: str
       disk_bus:
-        description: The bus that the guest finds it on, such as V(virtio) or V(scsi).
+        description: The bus that the guest finds it on.
+        choices: [virtio, scsi, sata, ide, usb, fdc, xen, lxc, uml]
         type: str
       multiattach:
         description: Accepted for Terraform's sake, and without effect. The volume tells whether it can be shared.

@@ -83,7 +83,8 @@ def translate(role: str, variables: Arguments, result: Json) -> Json:
         doomed = [str(name).replace("{name}", member) for member in members for name in doomed]
     else:
         first = _local_disks(given) if role == "boot_from_image" else [_root_volume(given, problems)]
-        arguments = _with_disks(arguments, first, disks)
+        if first or disks or "ephemeral_disks" in given:  # An empty list says "none".
+            arguments = _with_disks(arguments, first, disks)
     return {
         "arguments": arguments,
         "problems": [f"{problem}." for problem in problems],
@@ -125,8 +126,6 @@ def _former_members(arguments: Arguments, result: Json) -> list[str]:
 
 def _with_disks(server: Arguments, first: list[Arguments], last: list[Arguments]) -> Arguments:
     """The user's own entries go between the role's."""
-    if not (first or last):
-        return server
     own = server.get("block_device") or []
     return server | {"block_device": [*first, *(own if isinstance(own, list) else [own]), *last]}
 

@@ -4,7 +4,7 @@ import base64
 
 from tests.support.readings import groups_of, record_of, tags_of
 from tests.support.results import missing_from
-from tests.support.samples import BARE, MOTD, TINY
+from tests.support.samples import BARE, MOTD, TINY, root_from
 
 UNREADABLE = {
     "user_data": "#cloud-config\n",
@@ -134,3 +134,39 @@ def test_a_server_whose_record_was_erased_is_adopted_again(instance, name, cloud
     assert tags_of(cloud.server(made)) == ["a", "terraform"]
     assert record_of(cloud.server(made))
     assert cloud.actions(made) == ["create"]
+
+
+def test_a_server_that_shows_an_image_but_boots_from_a_volume(instance, attach, info, cloud, name):
+    root = {"source_type": "image", "destination_type": "volume", "volume_size": 1, "boot_index": 0}
+    server = cloud.create_server(name, block_device_mapping_v2=[root | {"uuid": cloud.image("cirros")["id"]}])
+    (attachment,) = cloud.attachments(server)
+    assert server["image"]
+    task = instance.using(name=name)
+
+    (described,) = info(name=name)["instances"]
+    assert (described["arguments"]["block_device"][0]["uuid"], described["attachments"]) == (attachment["volumeId"], [])
+    instance.ok(**described["arguments"])
+    task.ok(image_name="cirros")
+    assert task.refused(key_pair="key1", allow_rebuild=True)["action"] == "replace"
+    assert "would lose the server's root volume" in task.refused(config_drive=True, allow_replace=True)["msg"]
+    assert "root volume" in attach.refused(instance=name, volume=attachment["volumeId"], state="absent")["msg"]
+    assert task(block_device=[root_from("cirros")]).fields == ["record"]
+
+
+def test_a_server_that_the_cloud_moves_to_another_zone_is_not_replaced(instance, cloud, admin, name):
+    server = cloud.create_server(name, networks="none")
+    zone = server["OS-EXT-AZ:availability_zone"]
+    task = instance.using(name=name, availability_zone=zone, allow_replace=True)
+    task.ok()
+    task.converge(flavor_name="m1.small")
+    if cloud.server(server)["OS-EXT-AZ:availability_zone"] == zone:  # Where a resize ends is up to the scheduler.
+        admin.act(server, "migrate", {"host": {"az1": "compute3", "az2": "compute1"}[zone]}, until="VERIFY_RESIZE")
+        cloud.act(server, "confirmResize", until="ACTIVE")
+    elsewhere = cloud.server(server)["OS-EXT-AZ:availability_zone"]
+    assert elsewhere != zone
+
+    result = task.ok()
+
+    assert result["unverified"] == ["availability_zone"]
+    assert f"from {zone} to {elsewhere}" in result.warnings[0]
+    assert task.ok(availability_zone=elsewhere)["unverified"] == []

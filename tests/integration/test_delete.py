@@ -115,3 +115,15 @@ def test_someone_elses_lock_refuses_it_and_wait_false_skips_the_wait(absent, nam
 
     absent()
     assert cloud.server(server) is None, "a run that waits does not return while it is still there"
+
+
+def test_a_soft_deleted_server_lets_go_of_its_named_volume(bare, cloud, faults, name):
+    faults.soft_delete()
+    bare = bare.using(block_device=[blank(volume_name=name)])
+    bare()
+
+    bare(state="absent")
+
+    (volume,) = cloud.volumes(name)
+    assert volume["status"] == "available"
+    assert bare()["instance"]["volumes"] == [{"id": volume["id"], "delete_on_termination": False}]

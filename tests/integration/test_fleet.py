@@ -326,3 +326,25 @@ def test_a_playbook_shows_progress_and_its_task_timeout_ends_the_rollout(playboo
     assert f"Fleet {name}: 0 of 2 active" in run.stdout
     assert len(run.writes) == 1
     assert {key: server["status"] for key, server in servers(cloud, name).items()} == {"01": "BUILD"}
+
+
+def test_members_that_go_leave_no_port_or_floating_ip(webs, cloud, faults, name):
+    def ours():
+        return [each for each in (*cloud.ports(), *cloud.floating_ips()) if each["id"] not in before]
+
+    before = {each["id"] for each in (*cloud.ports(), *cloud.floating_ips())}
+    webs = webs.using(defaults=ON_PRIVATE | {"network": [{**POOLED, "security_groups": []}]})
+    webs(count=3)
+    each_has = len(ours()) // 3
+
+    prune = webs.using(count=2, max_prune=1, limit=[f"{name}-03"])
+    faults.rule("neutron", "DELETE", "/floatingips/", status=403)
+    prune.fails()
+    prune()
+    assert len(ours()) == 2 * each_has
+    assert f"{name}-03, which the fleet does not have" in prune.ok().warnings[0]
+
+    cloud.delete_server(servers(cloud, name)["02"])
+    result = webs.converge(count=5, state="absent")
+    assert [member["name"] for member in result["members"]] == [f"{name}-01", f"{name}-02"]
+    assert ours() == []

@@ -111,3 +111,11 @@ def test_a_reference_never_names_another_url(instance, name, text):
     assert text in message
     assert "Unexpected" not in message
     assert "Unexpected" not in instance.fails(name=name, **BARE, image_id=text, key_pair=text)["msg"]
+
+
+def test_a_rename_onto_another_servers_name_warns(instance, cloud, server, name):
+    namesake = cloud.create_server(name, networks="none")
+
+    (warning,) = instance.converge(id=server["id"], name=name).warnings
+
+    assert namesake["id"] in warning

@@ -276,3 +276,30 @@ def test_failed_plugging_loses_and_leaves_nothing(web, cloud):
     assert "power_state" in web.refused(network=[POOLED, BACKEND])["msg"]
     web.converge(network=[POOLED, BACKEND], power_state="active")
     assert len(wiring(cloud, server)) == 2
+
+
+def test_floating_ips_change_places_between_nics(web, cloud):
+    network = cloud.create_network(routed=True)
+    first, second = (cloud.create_floating_ip()["floating_ip_address"] for _ in range(2))
+
+    def leading_to(on_private, on_the_other):
+        return [PRIVATE | on_private, {"uuid": network["id"]} | on_the_other]
+
+    server = web(network=leading_to({"floating_ip": first}, {"floating_ip": second}))["instance"]
+    private, other = (port_on(cloud, server, each)["id"] for each in ("private", network))
+
+    web.converge(network=leading_to({"floating_ip": second}, {"floating_ip": first}))
+    assert floating(cloud).items() >= {second: private, first: other}.items()
+
+    result = web.converge(network=leading_to({"floating_ip_pool": "public"}, {"floating_ip": second}))
+    pooled = result["instance"]["network"][0]["floating_ip"]
+    assert floating(cloud).items() >= {pooled: private, second: other, first: None}.items()
+    assert f"{second} moves to another NIC" in result.diff
+
+
+def test_a_preview_knows_that_a_new_nic_gets_the_default_group(web):
+    web(network=[{**PRIVATE, "security_groups": ["web"]}])
+
+    result = web.converge(network=[{**PRIVATE, "security_groups": ["web"]}, BACKEND])
+
+    assert result.preview["instance"]["security_groups"] == result["instance"]["security_groups"] == ["default", "web"]

@@ -13,6 +13,7 @@ from tests.support.readings import (
     user_data_of,
     volume_at,
 )
+from tests.support.results import told
 from tests.support.samples import BACKEND, ELSEWHERE, MOTD, POOLED, PRIVATE, blank, existing, root_from
 
 FAILING = {"devcloud_fail": "build"}
@@ -27,11 +28,6 @@ def order(result):
     """The servers' creations and deletions, as they were sent."""
     sent = result.sent(r"nova (POST \S*/servers |DELETE \S*/servers/[^/]+ |POST \S*/action )")
     return ["create" if request.path.endswith("/servers") else "delete" for request in sent]
-
-
-def told(result):
-    """All that the changes say of their consequences."""
-    return "\n".join(line for change in result.changes for line in (change["effect"], *change.get("details", ())))
 
 
 def leave_unfinished(web, faults, cloud, old, **arguments):

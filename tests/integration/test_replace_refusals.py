@@ -1,6 +1,8 @@
 """All that a replacement needs is checked while the old server still exists."""
 
-from tests.support.readings import disks_of, flags, ipv4, the_server
+import pytest
+
+from tests.support.readings import addresses, disks_of, flags, ipv4, port_on, the_server
 from tests.support.results import missing_from
 from tests.support.samples import BARE, ELSEWHERE, PRIVATE, blank, existing
 
@@ -87,7 +89,7 @@ def test_volume_and_metadata_quotas_are_checked_before_deleting_first(bare, proj
     for excess, words in (
         ({"block_device": [shared, blank(), blank()]}, "2 more of the volumes quota, and 1 is left"),
         ({"block_device": [shared, blank(3)]}, "3 more of the gigabytes quota, and 2 is left"),
-        ({"metadata": {"a": "1", "b": "2"}}, "3 more of the metadata items quota, and 2 is left"),
+        ({"metadata": {"a": "1", "b": "2"}}, "3 metadata items, and the quota is 2"),
     ):
         assert_refused_and_untouched(just_fits.using(**excess), project, words)
 
@@ -115,3 +117,39 @@ def test_local_disks_and_the_choice_of_a_host_are_checked_before_deleting_first(
 
     assert cloud.server(old) is None
     assert disks_of(devcloud, the_server(cloud, name), "destination_type") == [("local",)] * 3
+
+
+@pytest.mark.parametrize("state", ["SHELVED_OFFLOADED", "ERROR"])
+def test_a_server_without_a_host_does_not_make_its_owner_an_admin(bare, cloud, admin, state):
+    old = bare()["instance"]
+    if state == "ERROR":
+        admin.act(old, "os-resetState", {"state": "error"}, until=state)
+    else:
+        cloud.act(old, "shelve", until=state)
+
+    choosy = bare.using(hypervisor_hostname="compute3", allow_replace=True, create_before_destroy=False)
+    assert_refused_and_untouched(choosy, cloud, "only an admin")
+
+
+def test_what_only_the_create_request_would_reveal_is_checked_before_deleting_first(web, cloud, admin, name):
+    users_port = cloud.create_port("backend")
+    data = blank(volume_name=name)
+    web = web.using(network=[PRIVATE, {"port": users_port["id"]}], block_device=[data], allow_replace=True)
+    old = web()["instance"]
+    (automatic,) = [address for address in addresses(port_on(cloud, old, "private")) if ":" in address]
+    pairs = [{"ip_address": f"198.18.9.{number}"} for number in range(1, 12)]
+    web = web.using(config_drive=True)
+
+    for edit, words in (
+        ({"network": [{**PRIVATE, "fixed_ip_v6": automatic}]}, "cannot be chosen"),
+        ({"network": [{**PRIVATE, "fixed_ip_v4": "198.18.0.0"}]}, "network or broadcast address"),
+        ({"network": [{"name": "backend", "fixed_ip_v4": ipv4(users_port), "vnic_type": "direct"}]}, "is in use"),
+        ({"network": [{**PRIVATE, "allowed_address_pairs": pairs}]}, "only 10 allowed_address_pairs"),
+        ({"network": [PRIVATE, {"name": "public"}]}, "external network"),
+        ({"flavor_name": admin.create_flavor(disk=0)["name"]}, "has no disk"),
+    ):
+        assert_refused_and_untouched(web.using(**edit), cloud, words)
+    assert "disk_bus must be one of" in web.refused(block_device=[data | {"disk_bus": "virtio-scsi"}])["msg"]
+
+    cloud.act(old, "shelve", until="SHELVED_OFFLOADED")
+    assert_refused_and_untouched(web.using(block_device=[data | {"volume_size": 2}]), cloud, "the volume is reserved")

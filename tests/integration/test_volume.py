@@ -173,3 +173,10 @@ def test_simultaneous_runs_leave_one_volume(disk, cloud, name):
 
     (made,) = cloud.volumes(name)
     assert {result["volume"]["id"] for result in results} == {made["id"]}
+
+
+def test_what_cinder_trims_or_chooses_is_no_surprise(disk, cloud, name):
+    result = disk.converge(description=" logs ")
+
+    assert cloud.volumes(name)[0]["description"] == "logs"
+    assert result.preview["volume"]["volume_type"] == result.preview["volume"]["availability_zone"] == UNKNOWN

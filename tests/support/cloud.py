@@ -31,6 +31,7 @@ class Cloud(Account):
     def __init__(self, devcloud, project, user=None):
         super().__init__(devcloud, project, user or project)
         self._guests_log = devcloud.directory / "logs" / "guests.log"
+        self._handed_out = set()
 
     # The catalogue, by name or id
 
@@ -223,12 +224,14 @@ class Cloud(Account):
         return self.neutron.get("/ports", **query)["ports"]
 
     def free_ip(self, network="private"):
-        """An IPv4 address that no port holds."""
+        """An IPv4 address that no port holds, and that no earlier call returned."""
         network_id = self.network(ident(network))["id"]
         subnet = self.neutron.get("/subnets", network_id=network_id, ip_version=4)["subnets"][0]
         taken = {ip["ip_address"] for port in self.ports(network_id=network_id) for ip in port["fixed_ips"]}
         hosts = [str(host) for host in ipaddress.ip_network(subnet["cidr"]).hosts()][1:]
-        return random.choice([host for host in hosts if host not in taken])
+        address = random.choice([host for host in hosts if host not in taken and host not in self._handed_out])
+        self._handed_out.add(address)
+        return address
 
     def create_floating_ip(self, port=None, **fields):
         public = self.network("public")["id"]

@@ -145,6 +145,7 @@ class Model:
             thing,
             ports=ports,
             flavor=replace(thing.flavor, id=""),
+            is_pinned=thing.is_pinned and nova >= (2, 100),
             hints=thing.hints if nova >= (2, 100) else None,
             lock_reason=thing.lock_reason if nova >= (2, 73) else None,
         )

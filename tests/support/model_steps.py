@@ -145,6 +145,7 @@ class Run:
             key_pair=request.get("key_name"),
             config_drive=request.get("config_drive", False),
             zone=request.get("availability_zone", "az1").partition(":")[0],
+            is_pinned="availability_zone" in request,
             hints={name: value if isinstance(value, list) else [value] for name, value in hints.items()},
             lock_reason="",
             created=model.now(),

@@ -18,3 +18,8 @@ def sentence(result, *words, has_request_id=False):
     assert REQUEST_ID.search(message) or not has_request_id, message
     assert "exception" not in result
     return result
+
+
+def told(result):
+    """All that the changes say of their consequences."""
+    return "\n".join(line for change in result.changes for line in (change["effect"], *change.get("details", ())))

@@ -153,7 +153,7 @@ def fleet_rollout(kit):
 
 
 def fleet_grow_and_prune(kit):
-    fleet = kit.fleet.using(name=kit.name, max_prune=2, **members())
+    fleet = kit.fleet.using(name=kit.name, max_prune=2, **members(network_mode=None, network=[POOLED]))
     return [Move("grow", fleet.using(count=2)), Move("prune", fleet.using(count=0))]
 
 

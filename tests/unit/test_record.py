@@ -169,6 +169,7 @@ GOLDEN_TAGS = [
 ]
 OFFLINE_TASK = WEB | {"network": None, "network_mode": "none", "personality": [{"file": "/a", "content": "b"}]}
 OFFLINE_TAGS = ["sp1.im.2.6e84d08d9f95ae53", "sp1.nm.1.dd671257", "sp1.none.bd-hv-ld-pw-rt-sh-ud", "sp1.pf.1.816ee63b"]
+ZONE_TAG = "sp1.az.1.4da66dc4"
 
 
 @pytest.mark.parametrize(("task", "tags"), [(GOLDEN_TASK, GOLDEN_TAGS), (OFFLINE_TASK, OFFLINE_TAGS)])
@@ -179,8 +180,15 @@ def test_golden_tags_are_what_a_task_writes(task, tags):
     assert model.server().record == parse_record(tags)
 
 
+def test_golden_zone_of_a_server_that_was_made_without_one():
+    model = Model()
+    apply(model, OFFLINE_TASK)
+    apply(model, OFFLINE_TASK | {"availability_zone": "az1", "flavor_name": "m1.small"})
+    assert model.server().record.tags() == [ZONE_TAG, *OFFLINE_TAGS]
+
+
 def test_golden_tags_cover_every_subject():
-    records = map(parse_record, (GOLDEN_TAGS, OFFLINE_TAGS))
+    records = map(parse_record, (GOLDEN_TAGS, OFFLINE_TAGS, [ZONE_TAG]))
     assert {code for each in records for code, entry in each.entries.items() if entry.digests} == set(CODES.values())
 
 

@@ -22,7 +22,7 @@ from .._plan.guard import Permission, objections
 from .._state.record import own_description
 from .._state.resources import Json
 from .._state.server import Server
-from . import attachments, boot, delete, network, server, volumes
+from . import attachments, boot, delete, floating_ips, network, server, volumes
 from .job import Job
 
 # From a goal, and the server if it was read just now, to a plan.
@@ -45,8 +45,8 @@ _TAKERS: dict[type[steps.Step], Callable[[Job, Any], None]] = {
     steps.Plug: network.plug,
     steps.Unplug: network.unplug,
     steps.EditPort: network.edit_port,
-    steps.SetFloatingIp: network.set_floating_ip,
-    steps.HandOver: network.hand_over,
+    steps.SetFloatingIp: floating_ips.set_floating_ip,
+    steps.HandOver: floating_ips.hand_over,
     steps.Sweep: network.sweep,
     steps.MakeVolume: volumes.make,
     steps.AwaitVolume: volumes.await_volume,

@@ -20,7 +20,7 @@ STOP_PATIENCE = 120  # Seconds. Nova itself cuts the power after 60.
 def delete_server(job: Job, step: steps.Delete) -> None:
     server = step.server
     own = replace(job, current=server)  # In a replace, the job's server is the one that stays.
-    network.relabel(job, (*server.ports, *server.floating_ips))
+    network.relabel(job, server.ports)
     if step.conduct.stop_before_destroy and server.state == "active" and not server.is_busy:
         _stop_if_possible(own)
     if step.conduct.detach_ports_before_destroy and server.state in (steps.Unplug.states or ()):
@@ -28,6 +28,8 @@ def delete_server(job: Job, step: steps.Delete) -> None:
             if port.device_id:  # Without its description, since a successor may want a port of ours.
                 network.unplug(own, steps.Unplug(replace(port, description="", floating_ips=())))
 
+    if step.clears_ports_first:
+        network.remove_own(job, server.ports)
     request_id = _request(own, step)
     if job.skips_wait:
         return
@@ -77,11 +79,12 @@ def _after_soft_deletion(job: Job, step: steps.Delete) -> None:
     for volume_id in step.freed:
         if volume_id != root_id:
             attachments.detach(job, steps.Detach(volume_id))
+    ports = () if step.clears_ports_first else server.ports
     job.remaining += [
         {"type": "server", "id": server.id, "status": "SOFT_DELETED"},
-        *({"type": "volume", "id": volume_id} for volume_id in step.doomed),
-        *({"type": "port", "id": port.id} for port in server.ports if port.is_own),
-        *({"type": "floating_ip", "id": each.id} for each in server.floating_ips if each.is_own),
+        *({"type": "volume", "id": each} for each in server.volumes if each in step.doomed or each == root_id),
+        *({"type": "port", "id": port.id} for port in ports if port.is_own),
+        *({"type": "floating_ip", "id": each.id} for port in ports for each in port.floating_ips if each.is_own),
     ]
 
 

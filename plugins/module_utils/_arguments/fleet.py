@@ -84,7 +84,7 @@ def members(arguments: Arguments) -> list[Arguments]:
     for position, override in enumerate(overrides(arguments)):
         defaults = arguments.get("defaults", {})
         if zones:
-            # A counted member goes by its own number, so that raising start_index moves no server.
+            # A counted member goes by its own number, so that raising start_index from 1 moves no server.
             index = position if "instances" in arguments else position + max(arguments["start_index"] - 1, 0)
             defaults = {**defaults, "availability_zone": zones[index % len(zones)]}
         listed.append(_with_name_filled_in(_merged(defaults, override)))

@@ -48,8 +48,8 @@ _DISK = {
     "guest_format": Option(convert=str.lower),
     "volume_type": REFERENCE,
     "volume_name": NAME,
-    "device_type": Option(convert=str.lower),
-    "disk_bus": Option(convert=str.lower),
+    "device_type": Option(choices=("disk", "cdrom", "floppy", "fs", "lun")),
+    "disk_bus": Option(choices=("virtio", "scsi", "sata", "ide", "usb", "fdc", "xen", "lxc", "uml")),
     "multiattach": FLAG,
     "tag": DEVICE_TAG,
 }

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from .._fields import is_unknown
 from . import values
-from .common import DESCRIPTION, DEVICE_TAG, FLAG, ID, METADATA, NAME, REFERENCE, SIZE, WRITING
+from .common import DEVICE_TAG, FLAG, ID, METADATA, NAME, REFERENCE, SIZE, WRITING
 from .option import Arguments, Option
 
 CINDERS_OWN_KEYS = ("attached_mode", "readonly")  # In a volume's metadata.
@@ -16,7 +16,7 @@ VOLUME = {
     "name": NAME,
     "id": ID,
     "size": SIZE,
-    "description": DESCRIPTION,
+    "description": Option(verbatim=True, convert=lambda text: values.label(text.strip())),  # As Cinder would.
     "metadata": METADATA,
     "volume_type": REFERENCE,
     "availability_zone": NAME,

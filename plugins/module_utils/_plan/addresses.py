@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
@@ -15,13 +15,13 @@ from .steps import Floating
 
 
 def fixed_ips(
-    draft: Draft, nic: Nic, network_id: str, holders: Sequence[Server], spare: Sequence[Port] = ()
+    draft: Draft, nic: Nic, network_id: str, giving_way: Iterable[Port], edited: Port | None = None
 ) -> list[Json]:
-    """Neutron's form of the entry's subnet and addresses, which must be free or held by `holders`."""
+    """Neutron's form of the entry's subnet and addresses. Only the ports that are `giving_way` may hold them now."""
     if is_unknown(network_id) or not (nic.addresses or nic.subnet):
         return []
     subnets = draft.catalog.search(SUBNET, network_id=network_id)
-    ours = {port.id for port in (*spare, *(port for server in holders for port in server.ports))}
+    ours = {port.id for port in giving_way}
     requests = []
     for address in nic.addresses:
         if is_unknown(address):
@@ -33,7 +33,9 @@ def fixed_ips(
             draft.missing[f"network: {address} is in no subnet of {nic.network or network_id}"] = "network"
         elif any(port.id not in ours for port in users):
             draft.refuse(f"network: {address} is in use by the port {users[0]}")
-        elif subnet.automatic and not any(port.device_id == "" or port.id in ours for port in users):
+        elif subnet.reserves(address):
+            draft.refuse(f"network: {address} is the network or broadcast address of {subnet.cidr}")
+        elif subnet.automatic and not (edited and address in edited.addresses):
             draft.refuse(f"network: {address} cannot be chosen, because its subnet derives addresses from the MAC")
         draft.claims.add(f"the address {address} on network {network_id}")
         requests.append({"ip_address": address} | ({"subnet_id": subnet.id} if subnet else {}))

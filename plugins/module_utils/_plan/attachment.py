@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from .._arguments.values import is_uuid
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import SERVER, VOLUME, Catalog
-from .._state.disks import root_volume_id
+from .._state.disks import as_booted, root_volume_id
 from .._state.resources import Attachment, Json, Volume, id_of
 from .._state.server import SHELVED, Server
 from .._state.wanted import WantedAttachment
@@ -142,7 +142,7 @@ def _compare(draft: Draft, wanted: WantedAttachment, server: Server, volume: Vol
 
 
 def _detach(draft: Draft, wanted: WantedAttachment, server: Server, volume: Volume) -> None:
-    if volume.id == root_volume_id(draft.catalog, server):
+    if volume.id == root_volume_id(draft.catalog, as_booted(draft.catalog, server) if wanted.asks_cinder else server):
         draft.refuse("it is the server's root volume, which cannot be detached")
     steps: list[Step] = [Detach(volume.id, wanted.asks_cinder)]
     _check_state(draft, server, steps[0])

@@ -22,13 +22,14 @@ from .new_nic import group_ids, nic_facts
 def birth_record(
     draft: Draft,
     task: WantedServer,
+    whole: WantedServer,
     marks: Record,
     image: Image | None,
     group_id: str | None,
     nics: BootNics,
     disks: BootDisks,
 ) -> Record:
-    """What was not given is recorded as "none", so that giving it later is a change."""
+    """What was neither given nor inherited is recorded as "none", so that giving it later is a change."""
     facts: dict[str, list[object]] = {
         name: facts_of(getattr(task, name))
         for name in ("user_data", "personality", "admin_pass", "rebuild_trigger", "hypervisor_hostname")
@@ -56,7 +57,13 @@ def birth_record(
         ),
     }
     facts |= {subject: list(each) for subject, each in given.items() if each}
-    entries = {subject: entry_of(draft.catalog.project_id, subject, each) for subject, each in facts.items()}
+    if whole.scheduler_hints and not task.scheduler_hints:  # They were read from the cloud, as they can be again.
+        del facts["scheduler_hints"]
+    entries = {
+        subject: entry_of(draft.catalog.project_id, subject, each)
+        for subject, each in facts.items()
+        if marks.get(subject) is None
+    }
     return replace(marks, protected=bool(task.deletion_protection)).with_entries(entries)
 
 

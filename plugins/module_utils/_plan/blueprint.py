@@ -55,7 +55,7 @@ def design(
     spare: Sequence[Port],
     holders: Sequence[Server] = (),
 ) -> Blueprint:
-    """`whole` is the task plus what it carries over from a predecessor. Only the task's part is recorded."""
+    """`whole` is the task plus what it carries over from a predecessor. `marks` start its record."""
     flavor, image = _flavor_and_image(draft, whole)
     zone = _zone(draft, whole)
     if whole.key_pair:
@@ -65,7 +65,7 @@ def design(
     nics = design_nics(draft, whole, holders, spare)
     disks = design_disks(draft, whole, flavor, image, zone, holders)
 
-    record = birth_record(draft, task, marks, image, group_id, nics, disks)
+    record = birth_record(draft, task, whole, marks, image, group_id, nics, disks)
     tags = [*(whole.tags or ()), *record.tags()]
     if len(tags) > MAX_TAGS:
         draft.refuse(tags_do_not_fit(len(whole.tags or ()), record))

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from .._state.catalog import NETWORK, SECURITY_GROUP
+from .._state.catalog import NETWORK
 from .._state.describe import Plugged
 from .._state.resources import Port
 from .._state.server import Server
 from .._state.wanted import Nic, Ref, WantedServer
 from .change import Change, change
 from .draft import Draft
-from .new_nic import Designed, design_nic, group_ids
+from .new_nic import Designed, default_group, design_nic, group_ids, port_once_made
 from .spare_ports import SparePorts
 from .steps import Step
 
@@ -36,7 +36,7 @@ def design_nics(draft: Draft, wanted: WantedServer, holders: Sequence[Server], i
         nics = BootNics(wanted.network_mode or "none", clearance=spare.clearance())
         if nics.mode == "auto" and groups == ():
             removal = change("security_groups", None, None, "update", (refs, wanted.purge.get("security_groups")))
-            return replace(nics, unwanted_groups=_default_group(draft), sequels=(removal,))
+            return replace(nics, unwanted_groups=default_group(draft), sequels=(removal,))
         return replace(nics, groups_for_nova=(groups or ()) if nics.mode == "auto" else ())
 
     entries = wanted.network or _only_network(draft)
@@ -53,22 +53,12 @@ def design_nics(draft: Draft, wanted: WantedServer, holders: Sequence[Server], i
     ]
     groups_for_nova = next((each.port.groups for each in designed if _is_simple(each) and each.port.groups), ())
     designed = [_left_to_nova(each, groups_for_nova) for each in designed]
-    plugged = []
-    for nic, each in zip(entries, designed):
-        gets_default = (
-            each.step.port_id is None and each.port.port_security and "security_groups" not in each.step.attributes
-        )
-        plugged.append((nic, replace(each.port, groups=_default_group(draft)) if gets_default else each.port))
     return BootNics(
         designed=tuple(designed),
-        plugged=tuple(plugged),
+        plugged=tuple((nic, port_once_made(draft, each)) for nic, each in zip(entries, designed)),
         groups_for_nova=groups_for_nova,
         clearance=spare.clearance(),
     )
-
-
-def _default_group(draft: Draft) -> tuple[str, ...]:
-    return tuple(group.id for group in draft.catalog.search(SECURITY_GROUP, name="default"))[:1]
 
 
 def _only_network(draft: Draft) -> tuple[Nic, ...]:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from .._state.catalog import SERVER_GROUP, SUBNET
 from .._state.describe import group_names, likely_flavor_id
+from .._state.record import Entry
 from .._state.resources import Port
 from .._state.server import POWER_STATE_OF
 from .._state.wanted import Hints, Nic, Ref, WantedServer
@@ -17,6 +20,7 @@ from .server_draft import ServerDraft
 @dataclass(frozen=True)
 class Inheritance:
     whole: WantedServer
+    entries: Mapping[str, Entry]  # What the record says of the values that are carried over, by subject.
     essentials: tuple[str, ...]  # What a run that died between delete and create could not do without.
 
 
@@ -76,7 +80,12 @@ def inherit(draft: ServerDraft) -> Inheritance:
     relied_on = unlisted | set(old_groups if "security_groups" in carried else ())
     if set(group_names(draft.catalog, relied_on)) - {"default"}:
         essentials.append("security_groups")
-    return Inheritance(whole, tuple(essentials))
+    omitted = [
+        name for name in ("rebuild_trigger", "metadata", "tags", "security_groups") if getattr(task, name) is None
+    ]
+    subjects = [*omitted, *(name for name in ("image", "config_drive") if name in carried)]
+    entries = {subject: entry for subject in subjects if (entry := old.record.get(subject))}
+    return Inheritance(whole, entries, tuple(essentials))
 
 
 def _as_refs(group_ids: tuple[str, ...]) -> tuple[Ref, ...]:
@@ -96,11 +105,25 @@ def _with_traits(draft: ServerDraft, nic: Nic, port: Port | None) -> Nic:
         groups=groups,
         port_security=is_secured,
         vnic_type=nic.vnic_type or port.vnic_type,
+        inherited_subnets=_subnets_to_keep(draft, port),
         address_pairs=inherited_pairs if nic.address_pairs is None else nic.address_pairs,
     )
 
 
+def _subnets_to_keep(draft: ServerDraft, port: Port) -> tuple[str, ...]:
+    """Another subnet may lack the router that the server's floating IP needs."""
+    subnets = draft.catalog.search(SUBNET, network_id=port.network_id)
+    has_choice = len(subnets) > len({subnet.ip_version for subnet in subnets})
+    if not has_choice or any(subnet.is_segment for subnet in subnets):
+        return ()
+    return tuple(dict.fromkeys(port.addresses.values()))
+
+
 def _readable_hints(draft: ServerDraft) -> Hints | None:
-    shown = {name: values[0] if len(values) == 1 else values for name, values in (draft.server.hints or {}).items()}
+    server = draft.server
+    if server.hints is None and server.record.get("scheduler_hints") is None:  # Older clouds show only the group.
+        groups = [group for group in draft.catalog.search(SERVER_GROUP) if server.id in group.members]
+        return Hints(Ref(groups[0].id, "id")) if groups else None
+    shown = {name: values[0] if len(values) == 1 else values for name, values in (server.hints or {}).items()}
     group = shown.pop("group", None)
     return Hints(Ref(str(group), "id") if group else None, shown) or None

@@ -37,16 +37,17 @@ def _delete(draft: Draft, wanted: WantedServer, server: Server) -> None:
     refuse_if_protected(draft, server, "delete")
     refuse_if_locked_by_others(draft, server)
     doomed = tuple(sorted(volume_id for volume_id, flag in server.volumes.items() if flag))
+    kept = tuple(volume_id for volume_id in server.volumes if volume_id not in doomed)
     shown = {each: str(_volume(draft, each) or each) for each in server.volumes}
     details = [
-        *(f"volume {shown[volume_id]} is detached and kept" for volume_id in server.volumes if volume_id not in doomed),
+        *(f"volume {shown[volume_id]} is detached and kept" for volume_id in kept),
         *(f"floating IP {each.name} is {'released' if each.is_own else 'set free'}" for each in server.floating_ips),
     ]
     cost: dict[str, object] = {"effect": "its local disks are erased"}
     if not server.has_local_disks:
         cost = {"effect": "it has no local disk", "erases": False}
     deletion = change("instance", server.id, None, "delete", (server.id, doomed), details=tuple(details), **cost)
-    draft.add(deletion, Delete(server, wanted.conduct, doomed))
+    draft.add(deletion, Delete(server, wanted.conduct, doomed, freed=kept, clears_ports_first=wanted.fleet is not None))
     for volume_id in doomed:
         effect = "the volume has delete_on_termination, so its data is erased"
         draft.add(change("volume", shown[volume_id], None, "delete", volume_id, effect=effect))

@@ -34,6 +34,7 @@ class Member:
 class FleetPlan:
     members: tuple[Member, ...]  # The listed ones in order, then those to be deleted.
     problems: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
 def assign(fleet: WantedFleet, servers: Sequence[Server]) -> list[tuple[WantedServer, list[Server]]]:
@@ -51,10 +52,12 @@ def assign(fleet: WantedFleet, servers: Sequence[Server]) -> list[tuple[WantedSe
         )
         for member in fleet.members
     ]
-    for name, namesakes in sorted(by_name.items()):
+    for name in sorted({*by_name, *fleet.former_names}):
+        namesakes = by_name[name]
         labelled = [server for server in namesakes if server.record.fleet == fleet.label]
         unlisted = WantedServer(name=name, present=False, fleet=fleet.label, conduct=fleet.conduct)
-        if labelled and len(labelled) == len(namesakes) and not is_ambiguous(labelled):
+        # Without a server, the name still finds what one that was deleted by hand has left behind.
+        if len(labelled) == len(namesakes) and not is_ambiguous(labelled):
             assigned.append((unlisted, labelled))
         else:
             assigned += [(replace(unlisted, id=server.id), [server]) for server in labelled]
@@ -65,14 +68,20 @@ def plan_fleet(
     catalog: Catalog, fleet: WantedFleet, assigned: Sequence[tuple[WantedServer, Sequence[Server]]]
 ) -> FleetPlan:
     limit = fleet.limit
+    planned = [(wanted, plan_server(catalog, wanted, servers)) for wanted, servers in assigned]
     members = tuple(
-        Member(wanted, plan_server(catalog, wanted, servers), limit is not None and wanted.name not in limit)
-        for wanted, servers in assigned
+        Member(wanted, plan, limit is not None and wanted.name not in limit)
+        for wanted, plan in planned
+        if wanted.present or not plan.is_settled
     )
     problems = list(_contested(members))
     strangers = sorted((limit or frozenset()) - {member.name for member in members})
-    if strangers and fleet.present:
-        problems.append(f"limit names {some(strangers)}, which the fleet does not have")
+    warnings: list[str] = []
+    if strangers:
+        may_have_been_deleted = not fleet.present or len(strangers) <= fleet.max_prune
+        (warnings if may_have_been_deleted else problems).append(
+            f"limit names {some(strangers)}, which the fleet does not have"
+        )
     pruned = [member for member in members if not member.wanted.present and member.plan.action == "delete"]
     if fleet.present and len(pruned) > fleet.max_prune and any(member.is_due for member in pruned):
         problems.append(
@@ -80,7 +89,7 @@ def plan_fleet(
             f"({some([member.name for member in pruned])}), and max_prune is {fleet.max_prune}. "
             f"Set max_prune: {len(pruned)} to permit that"
         )
-    return FleetPlan(members, tuple(problems))
+    return FleetPlan(members, tuple(problems), tuple(f"Fleet {fleet.name}: {each}." for each in warnings))
 
 
 def fleet_objections(plan: FleetPlan, permission: Permission) -> list[str]:

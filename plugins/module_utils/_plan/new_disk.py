@@ -15,7 +15,7 @@ from .._state.server import Server
 from .._state.wanted import Disk, Ref, WantedVolume
 from .draft import Draft
 from .steps import AwaitVolume, Step
-from .volume import check_healthy, design_volume, fixed_differences, grow_volume
+from .volume import check_growable, check_healthy, design_volume, fixed_differences, grow_volume
 
 _GUEST_OPTIONS = ("tag", "disk_bus", "device_type", "guest_format")
 
@@ -99,7 +99,10 @@ def other_holders(draft: Draft, volume: Volume, holder_ids: Sequence[str]) -> st
     if volume.status == "available" or volume.multiattach:
         return ""
     others = [each for each in draft.catalog.holders(volume.id) if each not in holder_ids]
-    return ", ".join(f"{name} ({each})" if (name := name_of(draft.catalog, SERVER, each)) else each for each in others)
+    names = {each: name_of(draft.catalog, SERVER, each) for each in others}
+    return ", ".join(
+        f"{name} ({each})" if name else f"{each} (gone, or not in this project)" for each, name in names.items()
+    )
 
 
 def prepare_volume(draft: Draft, disk: Disk, ref: Ref, zone: str | None, holders: Sequence[Server]) -> Prepared:
@@ -117,6 +120,7 @@ def prepare_volume(draft: Draft, disk: Disk, ref: Ref, zone: str | None, holders
     if disk.is_root and not volume.bootable:
         draft.refuse(f"block_device: the volume {volume} is not bootable; if it is a data disk, give it boot_index -1")
     if disk.size and disk.size > volume.size:
+        check_growable(draft, volume, "block_device.volume_size")
         return Prepared(volume, (grow_volume(draft, volume, disk.size, "block_device"),))
     return Prepared(volume, (AwaitVolume(volume.id),) if volume.is_busy else ())
 

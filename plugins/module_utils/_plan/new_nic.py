@@ -10,7 +10,7 @@ from .._arguments.values import without_nulls
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import NETWORK, PORT, SECURITY_GROUP, SUBNET
 from .._state.describe import group_names
-from .._state.nics import has_addresses, pair_entries, wanted_pairs
+from .._state.nics import has_addresses, is_users_port, pair_entries, wanted_pairs
 from .._state.resources import Json, Network, Port, unknown_addresses
 from .._state.server import Server
 from .._state.wanted import Nic, Ref
@@ -109,8 +109,10 @@ def _new_port(
     _check_security(draft, nic, is_secured)
     if not network.has_subnets:
         draft.missing[f"network: the network {network} has no subnet"] = "network"
+    doomed = [port for server in holders for port in server.ports if not is_users_port(server, port)]
+    inherited = [{"subnet_id": subnet_id} for subnet_id in nic.inherited_subnets]
     attributes = {
-        "fixed_ips": fixed_ips(draft, nic, network.id, holders, spare) or None,
+        "fixed_ips": fixed_ips(draft, nic, network.id, [*spare, *doomed]) or inherited or None,
         "security_groups": list(groups) if groups is not None and is_secured else None,
         "port_security_enabled": None if is_secured == network.port_security else is_secured,
         "allowed_address_pairs": pair_entries(nic.address_pairs or ()) or None,
@@ -131,7 +133,7 @@ def _new_port(
 
 def _ip_versions(draft: Draft, network_id: str) -> set[int]:
     subnets = () if is_unknown(network_id) else draft.catalog.search(SUBNET, network_id=network_id)
-    return {6 if ":" in subnet.cidr else 4 for subnet in subnets} or {4, 6}
+    return {subnet.ip_version for subnet in subnets} or {4, 6}
 
 
 def _users_port(draft: Draft, nic: Nic, ref: Ref, holders: Sequence[Server]) -> Port:
@@ -169,7 +171,8 @@ def port_edits(draft: Draft, nic: Nic, port: Port, holders: Sequence[Server]) ->
     if future.address_pairs != port.address_pairs:
         edits["allowed_address_pairs"] = pair_entries(nic.address_pairs or ())
     if not is_unknown(port.id) and not has_addresses(draft.catalog, nic, port):
-        requests = fixed_ips(draft, nic, port.network_id, holders, [port])
+        plugged = [each for server in holders for each in server.ports]
+        requests = fixed_ips(draft, nic, port.network_id, [port, *plugged], port)
         subnets = {subnet.id: subnet for subnet in draft.catalog.search(SUBNET, network_id=port.network_id)}
         families = {":" in subnets[request["subnet_id"]].cidr for request in requests if "subnet_id" in request}
         kept = [(ip, subnet_id) for ip, subnet_id in port.addresses.items() if (":" in ip) not in families]
@@ -184,3 +187,13 @@ def edited_port(nic: Nic, port: Port) -> Port:
     if nic.port_security is False:
         return replace(port, port_security=False, groups=(), address_pairs=frozenset())
     return replace(port, port_security=nic.port_security or port.port_security, address_pairs=wanted_pairs(nic, port))
+
+
+def default_group(draft: Draft) -> tuple[str, ...]:
+    return tuple(group.id for group in draft.catalog.search(SECURITY_GROUP, name="default"))[:1]
+
+
+def port_once_made(draft: Draft, nic: Designed) -> Port:
+    """Neutron gives a new port the default group, unless it is told otherwise."""
+    gets_default = nic.step.port_id is None and nic.port.port_security and "security_groups" not in nic.step.attributes
+    return replace(nic.port, groups=default_group(draft)) if gets_default else nic.port

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from .._state.catalog import NETWORK
 from .._state.describe import Plugged, group_names, name_of
-from .._state.nics import has_addresses, has_tag, leftovers, listed_ports, wanted_floating_ip
+from .._state.nics import has_addresses, has_tag, left_to, leftovers, listed_ports, wanted_floating_ip
 from .._state.record import own_description
-from .._state.resources import Json, Port
+from .._state.resources import FloatingIp, Json, Port
 from .._state.wanted import Nic
 from .._versions import SHOWS_DEVICE_TAGS
 from .addresses import design_floating, with_floating
 from .groups import groups_after, listed_groups, nic_group_facts, warn_of_unlisted
-from .new_nic import design_nic, edited_port, nic_facts, port_edits, shown_nic
+from .new_nic import design_nic, edited_port, nic_facts, port_edits, port_once_made, shown_nic
 from .server_draft import ServerDraft
 from .spare_ports import SparePorts
 from .steps import EditPort, Floating, Plug, SetFloatingIp, Step, Unplug
@@ -48,7 +48,8 @@ def compare_network(draft: ServerDraft, nics: tuple[Nic, ...]) -> None:
             _unplug(draft, port)
     first_step = len(draft.steps)
     ports = [_edit(draft, nic, port) if port else _plug(draft, nic, spare) for nic, port in zip(nics, draft.nic_ports)]
-    draft.steps[first_step:first_step] = [("network", step) for step in spare.clearance()]
+    clearance = [("network", step) for step in spare.clearance()]
+    draft.steps[first_step:] = [*clearance, *sorted(draft.steps[first_step:], key=lambda each: _draws_on_pool(each[1]))]
     for port in dropped:
         if not needed & port.addresses.keys():
             _unplug(draft, port)
@@ -56,6 +57,11 @@ def compare_network(draft: ServerDraft, nics: tuple[Nic, ...]) -> None:
     others = [(None, port) for port in draft.server.ports if port not in draft.nic_ports and port not in dropped]
     draft.plugged = [*zip(nics, ports), *others]
     _note(draft, nics, ports)
+
+
+def _draws_on_pool(step: Step) -> bool:
+    """Such a step waits for the others, or it might take an idle address that one of them names."""
+    return isinstance(step, SetFloatingIp) and step.floating.existing is None
 
 
 def _note(draft: ServerDraft, nics: tuple[Nic, ...], ports: list[Port]) -> None:
@@ -79,7 +85,7 @@ def _plug(draft: ServerDraft, nic: Nic, spare: SparePorts) -> Port:
     designed = design_nic(draft, nic, listed_groups(draft, nic), purge, draft.holders, spare)
     draft.differs("network", None, shown_nic(nic), Plug(designed.step), wanted=nic, effect="hot-plugged")
     draft.leaves_leftovers = True
-    return designed.port
+    return port_once_made(draft, designed)
 
 
 def _unplug(draft: ServerDraft, port: Port) -> None:
@@ -111,24 +117,27 @@ def _edit(draft: ServerDraft, nic: Nic, port: Port) -> Port:
         before, after = _shown_edit(draft, nic, port, future, readdressed or floating is not None)
         cost = {"effect": "the NIC loses its address", "consent": draft.consent_to_interrupt} if readdressed else {}
         if floating and not readdressed and port.floating_ips:
-            cost = {"effect": _fate_of_floating_ips(port, floating)}
+            cost = {"effect": _fate_of_floating_ips(draft, port, floating)}
         draft.differs("network", before, after, *steps, wanted=nic, **cost)
     return future
 
 
 def _floating_change(draft: ServerDraft, nic: Nic, port: Port) -> Floating | None:
-    held = wanted_floating_ip(draft.catalog, nic, port)
+    held = wanted_floating_ip(draft.catalog, nic, left_to(nic, draft.wanted.network or (), port))
     if held and nic.floating_ip and held.is_own:  # Naming the address makes it the user's, never to be released.
         return Floating(held)
     return None if held else design_floating(draft, nic, draft.holders)
 
 
-def _fate_of_floating_ips(port: Port, floating: Floating) -> str:
-    return ", ".join(
-        f"{each.name} "
-        + ("will outlive the server" if each == floating.existing else "is released" if each.is_own else "is set free")
-        for each in port.floating_ips
-    )
+def _fate_of_floating_ips(draft: ServerDraft, port: Port, floating: Floating) -> str:
+    def fate(each: FloatingIp) -> str:
+        if each == floating.existing:
+            return "will outlive the server"
+        if any(nic.floating_ip == each.name for nic in draft.wanted.network or ()):
+            return "moves to another NIC"
+        return "is released" if each.is_own else "is set free"
+
+    return ", ".join(f"{each.name} {fate(each)}" for each in port.floating_ips)
 
 
 def _check_fixed_traits(draft: ServerDraft, nic: Nic, port: Port) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from .._fields import ALLOW_REBUILD
-from .._state.catalog import KEY_PAIR
+from .._state.catalog import KEY_PAIR, SERVER
 from .._state.server import POWER_STATE_OF
 from .._state.wanted import Ref
 from .server_draft import ServerDraft
@@ -23,6 +23,8 @@ def compare_name(draft: ServerDraft, name: str) -> None:
     if name != draft.server.name:
         draft.differs("name", draft.server.name, name, EditServer({"name": name}))
         draft.becomes(name=name)
+        for other in draft.catalog.search(SERVER, name=name):
+            draft.warn(f"the server {other.id} has that name too, so tasks must then find both by id")
 
 
 def compare_description(draft: ServerDraft, description: str) -> None:
@@ -88,11 +90,20 @@ def compare_key_pair(draft: ServerDraft, key_pair: str) -> None:
 
 
 def compare_availability_zone(draft: ServerDraft, request: str) -> None:
-    zone = request.partition(":")[0]
-    if not (zone and draft.server.zone):
+    """A resize or an unshelve can take a server to any zone, unless it was made with one. That is not drift."""
+    server, zone = draft.server, request.partition(":")[0]
+    if not (zone and server.zone):
         draft.unverified.append(draft.argument("availability_zone"))
-    elif zone != draft.server.zone:
-        draft.differs("availability_zone", draft.server.zone, zone)
+    elif zone == server.zone:
+        if not server.is_pinned:
+            draft.note_in_passing("availability_zone", [zone])
+    elif server.recalls("availability_zone", zone):
+        draft.unverified.append(draft.argument("availability_zone"))
+        draft.warn(
+            f"the cloud has moved it from {zone} to {server.zone}, as it may if a server was made without a zone"
+        )
+    else:
+        draft.differs("availability_zone", server.zone, zone)
 
 
 def compare_config_drive(draft: ServerDraft, config_drive: bool) -> None:

@@ -36,7 +36,7 @@ def plan_replace(draft: ServerDraft, obstacle_to_rebuild: str | None) -> Plan:
         )
     spare = leftovers(draft.catalog, own_description(old.project_id, task.key))[0]
     spare += [port for port in old.ports if port.is_own and reason_to_delete_first]
-    marks = Record(fleet=task.fleet or old.record.fleet, replaces=server_mark(old.id))
+    marks = Record(fleet=task.fleet or old.record.fleet, replaces=server_mark(old.id)).with_entries(inheritance.entries)
     blueprint = design(draft, task, inheritance.whole, marks, spare, [old])
     retirement = retire(draft, bool(reason_to_delete_first), blueprint.kept_ports)
     check_quota(draft, blueprint, bool(reason_to_delete_first))
@@ -44,6 +44,8 @@ def plan_replace(draft: ServerDraft, obstacle_to_rebuild: str | None) -> Plan:
         check_hidden_limits(draft, blueprint)
     if blueprint.image and not draft.changed("image") and current_image(draft)[0] not in (None, blueprint.image.id):
         change_image(draft, blueprint.image)
+    if not draft.changed("flavor") and blueprint.flavor.name != old.flavor.name:  # Ignored, or more than flavor_min.
+        draft.differs("flavor", old.flavor.name, blueprint.flavor.name, wanted=blueprint.flavor.id)
 
     boot = replace(blueprint.boot, predecessor_id=old.id, is_discarded_on_failure=not reason_to_delete_first)
     if reason_to_delete_first:
@@ -111,6 +113,8 @@ def _as_replacement(
 def _refuse_losses(draft: ServerDraft) -> None:
     task, old = draft.wanted, draft.server
     refuse_losses(draft, "replace")
+    if task.user_data is None and old.record.get("user_data") is None:
+        draft.warn("another tool made it, and any user data that it was given cannot be read and carried over")
     if not old.image_id and task.root is None and old.has_booted:
         draft.refuse("a replace would lose the server's root volume, which the task omits: add a root to block_device")
     elif task.block_device is None and (draft.shown_record("local_disks") or draft.shown_record("block_device")):

@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from .._state.disks import attached_volumes, identity, root_volume, was_made_at_boot
-from .._state.resources import Volume
+from .._state.nics import left_to, wanted_floating_ip
+from .._state.resources import FloatingIp, Port, Volume
+from .._state.wanted import Nic
 from .._versions import EDITS_FLAG
 from .carry_over import successor_nics
 from .protection import refuse_if_locked_by_others, refuse_if_protected
 from .server_draft import ServerDraft
-from .steps import Delete, EditPort, FlagVolume, HandOver, Step
+from .steps import NO_DEVICE, Delete, EditPort, FlagVolume, HandOver, Step
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def retire(draft: ServerDraft, must_vanish: bool = False, kept_ports: frozenset[
         details.append(f"volume {volume} {fate}")
 
     pairs = successor_nics(draft)
-    moving = tuple(port.floating_ips if port else () for nic, port in pairs)
+    moving = tuple(_inherited_floating_ips(draft, nic, port) for nic, port in pairs)
     hand_over = (HandOver(tuple(nic for nic, port in pairs), moving),) if any(moving) else ()
     details += _fate_of_addresses(draft, {each.name for group in moving for each in group}, kept_ports)
     is_disposable = must_vanish or not server.has_booted
@@ -55,12 +57,19 @@ def retire(draft: ServerDraft, must_vanish: bool = False, kept_ports: frozenset[
     spared = [
         port for port in server.ports if port.id in kept_ports and not port.is_own and server.predates(port.created)
     ]
-    releases = [EditPort(port, {"device_id": "", "device_owner": ""}) for port in spared]
+    releases = [EditPort(port, NO_DEVICE) for port in spared]
     rest = replace(
         server, ports=tuple(replace(port, device_id="") if port in spared else port for port in server.ports)
     )
     delete = Delete(rest, draft.wanted.conduct, tuple(doomed), tuple(discarded), tuple(survivors), is_disposable)
     return Retirement(hand_over, (*flags, *releases, delete), tuple(sorted(doomed)), tuple(details))
+
+
+def _inherited_floating_ips(draft: ServerDraft, nic: Nic, port: Port | None) -> tuple[FloatingIp, ...]:
+    if nic.floating_ip:
+        return tuple(each for each in draft.server.floating_ips if each.name == nic.floating_ip)
+    held = left_to(nic, draft.wanted.network or (), port) if port else []
+    return tuple(each for each in held if not nic.floating_ip_pool or wanted_floating_ip(draft.catalog, nic, [each]))
 
 
 def _is_remade(draft: ServerDraft, volume: Volume) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from .._fields import ACTIONS
 from .._state.catalog import Catalog
+from .._state.disks import as_booted
 from .._state.record import server_mark
 from .._state.server import Server
 from .._state.wanted import WantedServer
@@ -21,6 +22,7 @@ from .update import plan_existing
 
 
 def plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]) -> Plan:
+    servers = [as_booted(catalog, server) for server in servers]
     pair = _unfinished_replace(servers)
     draft = Draft(catalog, "server", wanted.name or wanted.key, wanted.key)
     if len(servers) > 1 and pair is None:

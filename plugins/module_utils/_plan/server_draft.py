@@ -91,6 +91,10 @@ class ServerDraft(Draft):
             self.note(subject, facts)
             self.early_entries[subject] = self.entry(subject, facts) | (recorded or Entry())
 
+    def note_in_passing(self, subject: str, facts: Iterable[object]) -> None:
+        """Record something before any work starts, but never write the record just for that."""
+        self.optional_entries[subject] = self.early_entries[subject] = self.entry(subject, facts)
+
     def assume(self, subject: str, argument: str, facts: Iterable[object], besides: Entry | None = None) -> None:
         """Take what cannot be read to be as the task says, so that a later edit is noticed."""
         facts = list(facts)

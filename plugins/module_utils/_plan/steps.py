@@ -17,6 +17,9 @@ _PLUGGABLE = _POWERED | {"paused"}
 _ATTACHABLE = _PLUGGABLE | SHELVED | {"resized"}
 
 
+NO_DEVICE: Json = {"device_id": "", "device_owner": ""}  # Takes a port from its server, as far as Neutron knows.
+
+
 class Step:
     states: ClassVar[frozenset[str] | None] = None  # The server states that allow it, if not all.
     is_blocked_by_lock: ClassVar[bool] = False
@@ -212,3 +215,4 @@ class Delete(Step):
     discarded: tuple[str, ...] = ()  # Volumes made for a server that never ran, which must not outlive it.
     freed: tuple[str, ...] = ()  # Volumes that must be free afterwards, even if it is only soft-deleted.
     must_vanish: bool = False  # Its successor needs what it holds.
+    clears_ports_first: bool = False  # No later run would know its name, and so find what it left behind.

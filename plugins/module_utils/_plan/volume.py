@@ -40,6 +40,7 @@ def plan_volume(catalog: Catalog, wanted: WantedVolume, found: Sequence[Volume])
     step, future = design_volume(draft, wanted)
     outcome = describe_volume(catalog, future)
     shown = {name: value for name, value in outcome.items() if value and name not in ("id", "name", "status", "region")}
+    outcome |= {name: KNOWN_AFTER_APPLY for name in ("volume_type", "availability_zone") if not outcome[name]}
     outcome["multiattach"] = None  # It comes from the type, which many clouds do not explain to users.
     draft.add(change("volume", None, shown, "create", (wanted, future.image_id)), step)
     if wanted.read_only:
@@ -136,6 +137,11 @@ def grow_volume(draft: Draft, volume: Volume, size: int, argument: str) -> GrowV
     return GrowVolume(volume.id, size)
 
 
+def check_growable(draft: Draft, volume: Volume, argument: str) -> None:
+    if volume.status not in ("available", "in-use") and not volume.is_busy:
+        draft.refuse(f"{argument} cannot change while the volume is {volume.status}, as that of a shelved server is")
+
+
 def check_healthy(draft: Draft, volume: Volume) -> None:
     if volume.status.startswith("error"):
         draft.refuse(f"the volume {volume} has the status {volume.status}: repair or delete it")
@@ -165,8 +171,7 @@ def _update(draft: Draft, wanted: WantedVolume, volume: Volume) -> Volume:
         replaced = {key: volume.metadata[key] for key in edited if key in volume.metadata}
         draft.add(change("metadata", replaced, edited, "update", wanted.metadata), EditVolume(volume.id, {}, edited))
     if wanted.size and wanted.size > volume.size:
-        if volume.status not in ("available", "in-use"):
-            draft.refuse(f"size cannot change while the volume is {volume.status}, as that of a shelved server is")
+        check_growable(draft, volume, "size")
         step = grow_volume(draft, volume, wanted.size, "size")
         draft.add(change("size", volume.size, wanted.size, "update", wanted.size, effect="grown in place"), step)
         future = replace(future, size=wanted.size)

@@ -19,7 +19,7 @@ from .._arguments.values import is_uuid, without_unset
 from .._arguments.volume import ATTACHMENT
 from .catalog import SECURITY_GROUP, Catalog
 from .disks import attached_volumes, root_volume, volume_devices
-from .nics import listed_ports, pair_entries, was_group_listed
+from .nics import is_users_port, listed_ports, pair_entries, was_group_listed
 from .resources import Port
 from .server import POWER_STATE_OF, Server
 
@@ -107,8 +107,7 @@ def _nic(server: Server, port: Port) -> Arguments:
         {"floating_ip_pool": each.network_id} if each.is_own else {"floating_ip": each.name}
         for each in port.floating_ips
     ]
-    is_users = not port.is_own and (port.name or port.description or not server.predates(port.created))
-    return ({"port": port.id} if is_users else _port_design(port)) | next(iter(floating), {})
+    return ({"port": port.id} if is_users_port(server, port) else _port_design(port)) | next(iter(floating), {})
 
 
 def _port_design(port: Port) -> Arguments:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from .catalog import SNAPSHOT, VOLUME, Catalog
 from .matching import match, refers_to
@@ -16,6 +17,21 @@ def _first_device(devices: Mapping[str, str | None]) -> str | None:
     """The id of the volume that holds the first disk's place. Nova does not mark the root."""
     first = [volume_id for volume_id, device in devices.items() if (device or "").endswith("da")]
     return max(first, key=lambda volume_id: devices[volume_id] or "", default=None)  # vda beats sda and hda.
+
+
+def as_booted(catalog: Catalog, server: Server) -> Server:
+    """Nova shows an image for a server that was given both one and a root volume. It boots from the volume."""
+    local_disks = server.record.get("local_disks")
+    was_made_here = local_disks is not None and not local_disks.assumed
+    if was_made_here or not (server.image_id and server.volumes and catalog.version("cinder")):
+        return server
+    bootable = [volume for volume in attached_volumes(catalog, server) if volume.bootable]
+    devices = volume_devices(catalog, server, bootable)
+    for volume in bootable:
+        # A data disk on another bus than the root's can be sda or hda.
+        if devices[volume.id].endswith("vda" if volume.image_id != server.image_id else ("vda", "sda")):
+            return replace(server, image_id=None)
+    return server
 
 
 def root_volume_id(catalog: Catalog, server: Server) -> str | None:

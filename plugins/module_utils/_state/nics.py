@@ -76,13 +76,24 @@ def wanted_pairs(nic: Nic, port: Port) -> frozenset[tuple[str, str]]:
     return frozenset((address, mac or port.mac) for address, mac in nic.address_pairs)
 
 
-def wanted_floating_ip(catalog: Catalog, nic: Nic, port: Port) -> FloatingIp | None:
-    """The port's floating IP that satisfies the entry."""
+def wanted_floating_ip(catalog: Catalog, nic: Nic, floating_ips: Iterable[FloatingIp]) -> FloatingIp | None:
+    """The one that satisfies the entry."""
     pool = nic.floating_ip_pool
-    for floating_ip in port.floating_ips:
+    for floating_ip in floating_ips:
         if floating_ip.name == nic.floating_ip or (pool and refers_to(catalog, NETWORK, pool, floating_ip.network_id)):
             return floating_ip
     return None
+
+
+def left_to(nic: Nic, nics: Iterable[Nic], port: Port) -> list[FloatingIp]:
+    """The port's floating IPs, but for those that another entry names."""
+    taken = {other.floating_ip for other in nics} - {nic.floating_ip}
+    return [each for each in port.floating_ips if each.name not in taken]
+
+
+def is_users_port(server: Server, port: Port) -> bool:
+    """Whether it outlives the server. Nova does not say which ports it made, but it leaves them nameless."""
+    return not port.is_own and bool(port.name or port.description or not server.predates(port.created))
 
 
 def leftovers(catalog: Catalog, description: str) -> tuple[list[Port], list[FloatingIp]]:
@@ -121,7 +132,7 @@ def _has_traits(catalog: Catalog, nic: Nic, port: Port, and_no_more: bool) -> bo
         nic.mac in (None, port.mac)
         and nic.port_security in (None, port.port_security)
         and wanted_pairs(nic, port) == port.address_pairs
-        and (not wants_floating_ip or wanted_floating_ip(catalog, nic, port) is not None)
+        and (not wants_floating_ip or wanted_floating_ip(catalog, nic, port.floating_ips) is not None)
         and all(any(refers_to(catalog, SECURITY_GROUP, ref, each) for each in port.groups) for ref in nic.groups or ())
     )
 

@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from .._arguments.disk_rules import is_local, root_candidates
-from .._arguments.fleet import members
+from .._arguments.fleet import members, overrides
 from .._arguments.option import Arguments
 from .._arguments.values import GZIP_MAGIC, decode_base64, to_bytes
 from .._fields import FIELDS, KNOWN_AFTER_APPLY, is_unknown
@@ -91,6 +91,7 @@ def wanted_fleet(arguments: Arguments) -> WantedFleet:
         label=label,
         present=present,
         members=tuple(wanted_server(member, label) for member in members(arguments)) if present else (),
+        former_names=frozenset(() if present else (each["name"] for each in overrides(arguments) if "name" in each)),
         conduct=_conduct(arguments.get("defaults", {})),
         limit=frozenset(arguments["limit"]) if "limit" in arguments else None,
         max_prune=arguments["max_prune"],

@@ -14,6 +14,7 @@ PREFIX = "sp1."
 
 CODES = {
     "admin_pass": "pw",
+    "availability_zone": "az",
     "block_device": "bd",
     "config_drive": "cd",
     "hypervisor_hostname": "hv",

@@ -102,6 +102,7 @@ class Network(Named):
     port_security: bool = True
     external: bool = False
     has_subnets: bool = True
+    shared: bool = False
 
 
 def parse_network(raw: Json) -> Network:
@@ -111,6 +112,7 @@ def parse_network(raw: Json) -> Network:
         raw.get("port_security_enabled", True),
         bool(raw.get("router:external")),
         bool(raw["subnets"]),
+        bool(raw.get("shared")),
     )
 
 
@@ -119,14 +121,24 @@ class Subnet(Named):
     network_id: str = ""
     cidr: str = "0.0.0.0/0"
     automatic: bool = False  # Its addresses come from the MAC, and cannot be chosen.
+    is_segment: bool = False  # Only some hosts can reach it.
+
+    @property
+    def ip_version(self) -> int:
+        return ipaddress.ip_network(self.cidr).version
 
     def holds(self, address: str) -> bool:
         return ipaddress.ip_address(address) in ipaddress.ip_network(self.cidr)
 
+    def reserves(self, address: str) -> bool:
+        block = ipaddress.ip_network(self.cidr)
+        ends = (block[0], block[-1]) if block.version == 4 else (block[0],)
+        return block.num_addresses > 2 and ipaddress.ip_address(address) in ends
+
 
 def parse_subnet(raw: Json) -> Subnet:
     automatic = raw.get("ipv6_address_mode") in ("slaac", "dhcpv6-stateless")
-    return Subnet(raw["id"], raw["name"], raw["network_id"], raw["cidr"], automatic)
+    return Subnet(raw["id"], raw["name"], raw["network_id"], raw["cidr"], automatic, bool(raw.get("segment_id")))
 
 
 @dataclass(frozen=True)

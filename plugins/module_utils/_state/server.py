@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from .record import Record, fact_digest, is_record_tag, parse_record
 from .resources import Flavor, FloatingIp, Json, Named, Port, moment, parse_flavor
@@ -42,7 +43,8 @@ class Server(Named):
     key_pair: str | None = None
     config_drive: bool = False
     zone: str | None = None
-    hypervisor: str | None = None  # Shown to admins.
+    is_pinned: bool = False  # To its zone, as far as the cloud says.
+    hypervisor: str | None = None  # None unless an admin asks. Empty while it has no host.
     hints: Mapping[str, list[str]] | None = None  # Shown from 2.100.
     locked: bool = False
     lock_reason: str | None = None  # None below 2.73.
@@ -85,6 +87,11 @@ class Server(Named):
         return moment(self.created) <= created
 
 
+def _if_shown(raw: Json, key: str, empty: Any) -> Any:
+    """None means that the cloud does not say, so its own null must become something else."""
+    return (raw[key] or empty) if key in raw else None
+
+
 def parse_server(raw: Json) -> Server:
     tags = raw.get("tags") or ()
     return Server(
@@ -107,10 +114,11 @@ def parse_server(raw: Json) -> Server:
         key_pair=raw.get("key_name"),
         config_drive=str(raw.get("config_drive")).lower() in ("true", "1"),
         zone=raw.get("OS-EXT-AZ:availability_zone") or raw.get("pinned_availability_zone") or None,
-        hypervisor=raw.get("OS-EXT-SRV-ATTR:hypervisor_hostname"),
-        hints=(raw["scheduler_hints"] or {}) if "scheduler_hints" in raw else None,
+        is_pinned=bool(raw.get("pinned_availability_zone")),
+        hypervisor=_if_shown(raw, "OS-EXT-SRV-ATTR:hypervisor_hostname", ""),
+        hints=_if_shown(raw, "scheduler_hints", {}),
         locked=bool(raw.get("locked")),
-        lock_reason=(raw["locked_reason"] or "") if "locked_reason" in raw else None,
+        lock_reason=_if_shown(raw, "locked_reason", ""),
         volumes={
             volume["id"]: bool(volume.get("delete_on_termination"))
             for volume in raw.get("os-extended-volumes:volumes_attached") or ()

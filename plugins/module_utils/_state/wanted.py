@@ -50,6 +50,7 @@ class Nic:
     floating_ip_pool: Ref | None = None
     tag: str | None = None
     is_access: bool = False
+    inherited_subnets: tuple[str, ...] = ()  # The ids of its predecessor's, where Neutron might pick others.
 
     @property
     def addresses(self) -> list[str]:
@@ -187,6 +188,7 @@ class WantedFleet:
     label: str
     present: bool = True
     members: tuple[WantedServer, ...] = ()
+    former_names: frozenset[str] = frozenset()  # Those that an absent fleet still lists.
     conduct: Conduct = Conduct()  # For the members that are no longer listed.
     limit: frozenset[str] | None = None
     max_prune: int = 0

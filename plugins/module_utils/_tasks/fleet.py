@@ -75,6 +75,7 @@ def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
     result = _summarise(fleet, members, bool(reasons)) | plan_stat(
         member.plan for member in plan.members if not member.is_held_back
     )
+    result["warnings"] += plan.warnings
     if reasons:
         result |= {"failed": True, "refused": True, "msg": refusal(f"fleet {fleet.name}", reasons)}
     if context.diff and due:

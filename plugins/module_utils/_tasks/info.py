@@ -16,6 +16,7 @@ from .._fields import is_unknown
 from .._state.as_arguments import GroupSpellings, attachment_arguments, server_arguments
 from .._state.catalog import IMAGE
 from .._state.describe import describe_server
+from .._state.disks import as_booted
 from .._state.record import fleet_label, fleet_tag
 from .._state.resources import Json
 from .._state.server import Server
@@ -76,7 +77,7 @@ def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
         }
         return describe_server(catalog, server, WantedServer(), [(None, port) for port in server.ports]) | as_tasks
 
-    return {"changed": False, "instances": list(map(describe, found))}
+    return {"changed": False, "instances": [describe(as_booted(catalog, server)) for server in found]}
 
 
 TASK = Task(INFO, lambda arguments: (), _perform)

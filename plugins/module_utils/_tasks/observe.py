@@ -47,7 +47,7 @@ def observe_fleet(cloud: Cloud, fleet: WantedFleet) -> Sequence[Server]:
     ids = {member.id for member in fleet.members if member.id and not is_unknown(member.id)}
     at_rest = cloud.clock.once_at_rest(
         f"the servers of fleet {fleet.name} to finish what they are doing",
-        lambda: servers.of_fleet(cloud, fleet.label, names, ids),
+        lambda: servers.of_fleet(cloud, fleet.label, names | fleet.former_names, ids),
         lambda found: any(_is_changing(server) for server in found if server.name in names or server.id in ids),
     )
     return servers.complete(cloud, at_rest)

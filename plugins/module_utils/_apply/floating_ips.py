@@ -1,0 +1,97 @@
+"""The steps on floating IPs."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable
+
+from .._cloud.servers import complete
+from .._errors import CloudError, LookAgainError, TaskError
+from .._plan import steps
+from .._state.catalog import FLOATING_IP
+from .._state.nics import match_nics
+from .._state.resources import FloatingIp, Json, Port
+from .job import Job
+
+
+def update(job: Job, floating_ip: FloatingIp, attributes: Json) -> None:
+    doing = f"update the floating IP {floating_ip.name}"
+    job.cloud.neutron.write("PUT", f"/floatingips/{floating_ip.id}", {"floatingip": attributes}, doing)
+
+
+def release(job: Job, floating_ip: FloatingIp) -> None:
+    doing = f"release the floating IP {floating_ip.name}"
+    job.cloud.neutron.write("DELETE", f"/floatingips/{floating_ip.id}", None, doing)
+
+
+def _as_they_are_now(job: Job, planned: Iterable[FloatingIp]) -> list[FloatingIp]:
+    """An earlier step of the same plan may have moved them."""
+    return [now for each in planned if (now := job.now().get(FLOATING_IP, each.id))]
+
+
+def still_on(job: Job, port: Port, planned: Iterable[FloatingIp]) -> list[FloatingIp]:
+    return [each for each in _as_they_are_now(job, planned) if each.port_id == port.id]
+
+
+def relabel(job: Job, floating_ips: Iterable[FloatingIp]) -> None:
+    mislabelled = [each for each in floating_ips if each.is_own and each.description != job.description]
+    for each in _as_they_are_now(job, mislabelled):
+        if each.is_own:  # With its port, since some clouds take an update without one for a disassociation.
+            update(job, each, {"description": job.description, "port_id": each.port_id})
+
+
+def set_free(job: Job, port: Port, floating_ips: Iterable[FloatingIp]) -> list[FloatingIp]:
+    """Returns those that still led to the port."""
+    held = still_on(job, port, floating_ips)
+    relabel(job, held)
+    for each in held:
+        update(job, each, {"port_id": None})
+    return held
+
+
+def set_floating_ip(job: Job, step: steps.SetFloatingIp) -> None:
+    displaced = set_free(job, step.port, [each for each in step.port.floating_ips if each != step.floating.existing])
+    try:
+        associate(job, step.port.id, step.floating)
+    except CloudError:
+        with contextlib.suppress(TaskError):
+            for floating_ip in displaced:
+                update(job, floating_ip, {"port_id": step.port.id})
+        raise
+
+
+def associate(job: Job, port_id: str, floating: steps.Floating) -> None:
+    existing = floating.existing
+    if existing:
+        _move(job, existing, port_id, {"description": ""} if existing.is_own else {})
+        return
+    idle = job.now().search(FLOATING_IP, description=job.description)
+    spare = next((each for each in idle if each.port_id is None and each.network_id == floating.pool_id), None)
+    if spare:
+        update(job, spare, {"port_id": port_id})
+        return
+    body = {
+        "floatingip": {
+            "floating_network_id": floating.pool_id,
+            "port_id": port_id,
+            "description": job.description,
+        }
+    }
+    job.cloud.neutron.write("POST", "/floatingips", body, f"allocate a floating IP for {job.name}")
+
+
+def _move(job: Job, floating_ip: FloatingIp, port_id: str, attributes: Json) -> None:
+    """Neutron would take it from anyone, so look who has it now."""
+    now = job.now().get(FLOATING_IP, floating_ip.id)
+    if now is None or now.port_id not in (None, floating_ip.port_id, port_id):
+        raise LookAgainError(f"The floating IP {floating_ip.name} was taken or released while this task ran.")
+    if now.port_id != port_id or attributes:
+        update(job, floating_ip, {"port_id": port_id, **attributes})
+
+
+def hand_over(job: Job, step: steps.HandOver) -> None:
+    heir = complete(job.cloud, [job.server])[0]
+    for port, floating_ips in zip(match_nics(job.now(), step.nics, heir), step.floating_ips):
+        for floating_ip in floating_ips:
+            if port and floating_ip.network_id not in [each.network_id for each in port.floating_ips]:
+                _move(job, floating_ip, port.id, {})

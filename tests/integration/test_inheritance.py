@@ -1,0 +1,62 @@
+"""What a replacement takes over from the old server, though its task does not say so."""
+
+from tests.support.readings import floating, port_on, the_server
+from tests.support.results import told
+from tests.support.samples import POOLED, PRIVATE
+
+REPLACE = {"config_drive": True, "allow_replace": True}
+
+
+def test_a_floating_ip_moves_over_after_a_rename(web, instance, cloud, name):
+    old = web(network=[POOLED])["instance"]
+    instance(id=old["id"], name=f"{name}-b")
+
+    instance.converge(name=f"{name}-b", **REPLACE)
+
+    assert floating(cloud)[old["address"]] == port_on(cloud, the_server(cloud, f"{name}-b"), "private")["id"]
+
+
+def test_a_floating_ip_that_gives_way_is_not_said_to_move_over(web, cloud, name):
+    pooled, own = web(network=[POOLED])["instance"]["address"], cloud.create_floating_ip()["floating_ip_address"]
+
+    result = web.converge(network=[{**PRIVATE, "floating_ip": own}], **REPLACE)
+
+    assert f"floating IP {pooled} is released" in told(result)
+    assert pooled not in floating(cloud)
+    assert floating(cloud)[own] == port_on(cloud, the_server(cloud, name), "private")["id"]
+
+
+def test_the_record_of_what_is_carried_over_comes_along(web, instance, cloud, name):
+    web = web.using(rebuild_trigger="1", metadata={"a": "1", "b": "2"})
+    web()
+
+    instance.converge(name=name, **REPLACE)
+
+    web.ok()
+    web.converge(metadata={"a": "1"})
+    assert the_server(cloud, name)["metadata"] == {"a": "1"}
+    assert web.refused(rebuild_trigger="2", metadata={"a": "1"})["action"] == "rebuild"
+
+
+def test_a_hand_made_server_keeps_its_group_and_subnet(instance, cloud, faults, name):
+    group, network = cloud.create_server_group(), cloud.create_network(cidrs=["198.18.64.0/24", "198.18.65.0/24"])
+    nic = {"uuid": network["id"], "fixed_ip": "198.18.65.9"}
+    cloud.create_server(name, networks=[nic], scheduler_hints={"group": group["id"]})
+    faults.max_microversion(nova="2.95")
+
+    result = instance.converge(name=name, **REPLACE)
+
+    new = the_server(cloud, name)
+    assert cloud.nova.get(f"/os-server-groups/{group['id']}")["server_group"]["members"] == [new["id"]]
+    assert [each["subnet_id"] for each in port_on(cloud, new, network)["fixed_ips"]] == network["subnets"][1:]
+    assert "user data" in result.warnings[0]
+    instance.ok(name=name, scheduler_hints={"group": group["name"]})
+
+
+def test_an_ignored_flavor_that_returns_is_in_the_plan(web, cloud, name):
+    web(flavor_name="m1.small")
+
+    result = web.converge(ignore_changes=["flavor"], **REPLACE)
+
+    assert "flavor: m1.small -> m1.tiny" in result.diff
+    assert the_server(cloud, name)["flavor"]["original_name"] == "m1.tiny"
