@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -23,6 +24,14 @@ class BenchError(Exception):
 def require(condition: object, problem: str) -> None:
     if not condition:
         raise BenchError(problem)
+
+
+def had_nothing_to_do(output: str, requests: list[Request], *, may_skip: bool = False) -> None:
+    writes = [request for request in requests if request.is_write]
+    require(not writes, f"it wrote: {writes[:5]}")
+    require(any(request.service == "nova" for request in requests), "it never asked Nova")
+    recap = "changed=0 " if may_skip else "changed=0 .*skipped=0 "
+    require(re.search(rf"{recap}|No changes\.", output), "it did not report `nothing to do`")
 
 
 @dataclass(frozen=True)

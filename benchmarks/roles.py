@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import argparse
-import re
 import sys
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from benchmarks.contenders import Ours, Task
-from benchmarks.measure import Measurement, Trial, measure, require
+from benchmarks.measure import Measurement, Trial, had_nothing_to_do, measure
 from benchmarks.project import NETWORK, Project, Shape, names
-from tools.devcloud import Devcloud, Request, default_directory
+from tools.devcloud import Devcloud, default_directory
 
 TARGET_SECONDS = 1
 HEADER = (
@@ -66,12 +66,6 @@ USES = {
 }
 
 
-def _had_nothing_to_do(output: str, requests: list[Request]) -> None:
-    require(not any(request.is_write for request in requests), "it wrote to the cloud")
-    require(any(request.service == "nova" for request in requests), "it never asked Nova")
-    require(re.search(r"changed=0 ", output), "it reported a change")
-
-
 def compare(devcloud: Devcloud, project: Project, role: str) -> tuple[Measurement, Measurement]:
     """The bare tasks find nothing to do after the role, which shows that both describe the same."""
     use = USES[role]
@@ -79,7 +73,8 @@ def compare(devcloud: Devcloud, project: Project, role: str) -> tuple[Measuremen
     wrapped = [{"ansible.builtin.import_role": {"name": f"{OURS.title}.{role}"}, "vars": variables}]
 
     def timed(tasks: list[Task]) -> Measurement:
-        return measure(devcloud, lambda: Trial(OURS.play(project, tasks), _had_nothing_to_do), latency=0)
+        verify = partial(had_nothing_to_do, may_skip=True)
+        return measure(devcloud, lambda: Trial(OURS.play(project, tasks), verify), latency=0)
 
     OURS.play(project, wrapped).run()
     return timed(wrapped), timed(use.bare)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from benchmarks.contenders import Ansible, Contender, MissingPeerError, OpenTofu, Ours
-from benchmarks.measure import Command, Trial, require
+from benchmarks.measure import Command, Trial, had_nothing_to_do, require
 from benchmarks.project import Project, Shape, names
 from tools.devcloud import Devcloud, Request
 
@@ -45,7 +44,7 @@ class Work:
         return self._nothing_to_do(tool, self._crowd(crowd), 1, Shape())
 
     def describe(self, tool: Ansible, count: int) -> Trial:
-        return Trial(tool.describe(self._crowd(count), count), _wrote_nothing)
+        return Trial(tool.describe(self._crowd(count), count), had_nothing_to_do)
 
     def attach(self, tool: Ansible, count: int) -> Trial:
         project, command = self._volumes(tool, count, attached=False)
@@ -57,14 +56,14 @@ class Work:
         return Trial(command, verify)
 
     def keep_attached(self, tool: Ansible, count: int) -> Trial:
-        return Trial(self._volumes(tool, count, attached=True)[1], _wrote_nothing)
+        return Trial(self._volumes(tool, count, attached=True)[1], had_nothing_to_do)
 
     def keep_fleet(self, tool: Contender, count: int, *, equipped: bool = False) -> Trial:
         """The fleet adopts OpenTofu's plain servers. Each tool equips its own, in its own way."""
         shape = Shape(equipped=equipped)
         project = self.project(f"{tool.label}-equipped-{count}" if equipped else f"fleet-{count}")
         if isinstance(tool, OpenTofu):
-            return Trial(tool.plan(project, count, shape), _wrote_nothing)
+            return Trial(tool.plan(project, count, shape), had_nothing_to_do)
         if not equipped:
             with contextlib.suppress(MissingPeerError):
                 self.tofu.plan(project, count, shape)
@@ -99,7 +98,7 @@ class Work:
         if isinstance(tool, Ours) and (project.name, count) not in self._settled:
             command.run()  # Makes or adopts the servers.
             self._settled.add((project.name, count))
-        return Trial(command, _wrote_nothing)
+        return Trial(command, had_nothing_to_do)
 
     def _crowd(self, count: int) -> Project:
         project = self.project(f"crowd-{count}")
@@ -138,10 +137,3 @@ def _shape_of(project: Project) -> Shape:
 
 def _the_other(current: str, first: str, second: str) -> str:
     return second if current == first else first
-
-
-def _wrote_nothing(output: str, requests: list[Request]) -> None:
-    writes = [request for request in requests if request.is_write]
-    require(not writes, f"it wrote: {writes[:5]}")
-    require(any(request.service == "nova" for request in requests), "it never asked Nova")
-    require(re.search(r"changed=0 .*skipped=0 |No changes\.", output), "it did not report `nothing to do`")

@@ -2,7 +2,7 @@
 # The body of both boot roles. It reads the variables that start with stackplan_role.
 - name: Manage the server
   vars:
-    stackplan_task: "{{ lookup('stackplan.compute._role', stackplan_role) }}"
+    stackplan_task: "{{ lookup('stackplan.compute.role_arguments', stackplan_role) }}"
   block:
     - name: Refuse variables that do not fit together
       ansible.builtin.fail:

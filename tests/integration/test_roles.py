@@ -9,9 +9,9 @@ import threading
 import pytest
 
 from tests.support.cloud import ident
+from tests.support.playbook import play
+from tests.support.samples import ON_PRIVATE, TINY
 
-TINY = {"image_name": "cirros", "flavor_name": "m1.tiny"}
-PRIVATE = {**TINY, "network": [{"name": "private"}]}
 TEMPLATE = "{{ 6 * 7 }}"
 LITERAL = "{% raw %}" + TEMPLATE + "{% endraw %}"  # How a user writes TEMPLATE as text.
 
@@ -33,15 +33,11 @@ def refusal(title, task):
     return {"block": [task], "rescue": [show(title, "ansible_failed_result.msg")]}
 
 
-def play(tasks, **keywords):
-    return {"hosts": "localhost", "gather_facts": False, "tasks": tasks, **keywords}
-
-
 def with_defaults(tasks, **arguments):
     return [play(tasks, module_defaults={"group/stackplan.compute.resources": arguments})]
 
 
-def holders(cloud, volume):
+def devices_of(cloud, volume):
     return {each["server_id"]: each["device"] for each in cloud.volume(volume)["attachments"]}
 
 
@@ -95,7 +91,7 @@ def test_a_boot_role_keeps_secrets_text_and_variables_to_itself(playbook, cloud,
     assert first["description"] == TEMPLATE
     assert first["metadata"] == {"text": TEMPLATE, "json": '{"a": true}', "since": "2026-01-31"}
     assert (first["key_name"], {group["name"] for group in first["security_groups"]}) == ("key1", {"web", "db"})
-    assert list(holders(cloud, *cloud.volumes(f"{name}-{TEMPLATE}"))) == [first["id"]]
+    assert list(devices_of(cloud, *cloud.volumes(f"{name}-{TEMPLATE}"))) == [first["id"]]
     (port,) = cloud.ports(first, network_id=cloud.network("private")["id"])
     (floating_ip,) = cloud.floating_ips(port_id=port["id"])
     assert run["first"]["msg"]["instance"]["address"] == floating_ip["floating_ip_address"]
@@ -143,7 +139,7 @@ def test_bad_variables_are_named_before_any_write(playbook, name):
         "did you mean config_drive": use("boot_from_image", **networked, options={"config_drve": True}),
         "missing required arguments: size": use("boot_from_image", **networked, data_volumes=[{"name": name}]),
         "Give only one of": use("boot_from_volume", **networked, volume="root"),
-        "which is not a file": use("cluster", name=name, count=1, defaults=PRIVATE, health_check="missing.yml"),
+        "which is not a file": use("cluster", name=name, count=1, defaults=ON_PRIVATE, health_check="missing.yml"),
         "defaults must be a dictionary": use("cluster", name=name, count=1, defaults="admin_pass=secret-password"),
     }
     run = playbook([refusal(cause, task) for cause, task in cases.items()])
@@ -167,7 +163,7 @@ def test_a_root_volume_comes_from_a_snapshot_or_exists(playbook, cloud, name):
     (attachment,) = cloud.attachments(first)
     copy = cloud.volume(attachment["volumeId"])
     assert (copy["snapshot_id"], copy["size"], attachment["delete_on_termination"]) == (snapshot["id"], 2, False)
-    assert holders(cloud, root) == {second["id"]: "/dev/vda"}
+    assert devices_of(cloud, root) == {second["id"]: "/dev/vda"}
 
 
 def test_servers_join_the_inventory_and_ssh_is_awaited(playbook, cloud, listener, name):
@@ -189,7 +185,7 @@ def test_servers_join_the_inventory_and_ssh_is_awaited(playbook, cloud, listener
     assert listener.visits == 2
     assert run.changed == []
 
-    members = [{"name": names[0]}, {"name": f"{name}-new", **PRIVATE}]
+    members = [{"name": names[0]}, {"name": f"{name}-new", **ON_PRIVATE}]
     tasks = [
         use("boot_from_image", name=names[1]),
         use("cluster", name=name, instances=members, **joining),
@@ -229,9 +225,9 @@ def test_volumes_attach_in_order_and_stay_when_absent(playbook, cloud, name):
     assert "not multiattach" in run["single"]["msg"]
     assert run["data"]["msg"]["devices"] == {first: "/dev/vdb", second: "/dev/vdc"}
     assert [volume["id"] for volume in run["data"]["msg"]["volumes"]] == [volumes[first], volumes[second]]
-    assert holders(cloud, volumes[first]) == {server["id"]: "/dev/vdb"}
+    assert devices_of(cloud, volumes[first]) == {server["id"]: "/dev/vdb"}
     assert run["shared"]["msg"]["devices"] == {name: "/dev/vdd", rival["id"]: "/dev/vdc"}
-    assert holders(cloud, volumes[shared]) == {server["id"]: "/dev/vdd", rival["id"]: "/dev/vdc"}
+    assert devices_of(cloud, volumes[shared]) == {server["id"]: "/dev/vdd", rival["id"]: "/dev/vdc"}
 
     playbook(
         [
@@ -243,14 +239,14 @@ def test_volumes_attach_in_order_and_stay_when_absent(playbook, cloud, name):
 
 
 def test_cluster_checks_health_between_servers(playbook, fleet, cloud, name, tmp_path):
-    fleet(name=name, count=3, defaults=PRIVATE)
+    fleet(name=name, count=3, defaults=ON_PRIVATE)
     one, two, three = (f"{name}-0{number}" for number in (1, 2, 3))
     check = [
         show("checked", "[cluster_member.name, cluster_member.flavor_name]"),
         {"ansible.builtin.assert": {"that": "cluster_member.name != broken"}},
     ]
     (tmp_path / "main.yml").write_text(json.dumps(check))  # The role has a file of this name too.
-    bigger = {**PRIVATE, "flavor_name": "m1.small", "metadata": {"text": LITERAL}}
+    bigger = {**ON_PRIVATE, "flavor_name": "m1.small", "metadata": {"text": LITERAL}}
     wanted = {"name": name, "count": 2, "defaults": bigger, "max_prune": 1, "health_check": "main.yml"}
     permitted = use("cluster", **wanted, allow_stopping_for_update=True)
     source = with_defaults([permitted, show("result", "cluster_result")], expect_plan="{{ plan }}")

@@ -1,5 +1,5 @@
 ---
-_cluster_task: "{{ lookup('stackplan.compute._role', 'cluster') }}"
+_cluster_task: "{{ lookup('stackplan.compute.role_arguments', 'cluster') }}"
 _cluster_arguments: "{{ _cluster_task.arguments }}"
 _cluster_health_check: "{{ [playbook_dir, cluster_health_check or ''] | path_join }}"
 _cluster_problems: >-

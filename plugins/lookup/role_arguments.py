@@ -1,9 +1,12 @@
+# Copyright (c) The stackplan.compute maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-name: _role
+name: role_arguments
 short_description: Internal to this collection's roles
-version_added: 0.1.0
+version_added: 0.1.1
 author: The stackplan.compute maintainers (!UNKNOWN)
 description:
   - Turns the variables of a role that makes servers into its module's arguments. It may change in any release.
