@@ -216,3 +216,14 @@ def test_a_resize_and_a_rebuild_in_one_task(web, cloud):
 
     now = cloud.server(server)
     assert (now["image"]["id"], now["flavor"]["original_name"], now["status"]) == (hungry["id"], "m1.small", "ACTIVE")
+
+
+def test_a_first_trigger_is_only_noted(bare, cloud):
+    bare = bare.using(allow_rebuild=True)
+    server = bare()["instance"]
+
+    assert bare.converge(rebuild_trigger="1").fields == ["record"]
+    assert cloud.actions(server) == ["create"]
+
+    assert bare.converge(rebuild_trigger="2")["unverified"] == []
+    assert cloud.actions(server) == ["create", "rebuild"]

@@ -31,8 +31,10 @@ def compare_secret(draft: ServerDraft, secret: Secret) -> None:
 
 
 def compare_rebuild_trigger(draft: ServerDraft, trigger: str) -> None:
-    if not draft.agrees_with_record("rebuild_trigger", "rebuild_trigger", [trigger]):
-        draft.differs("rebuild_trigger", draft.shown_record("rebuild_trigger") and "(another value)", trigger)
+    if not draft.shown_record("rebuild_trigger"):  # Its first value has nothing to differ from.
+        draft.assume("rebuild_trigger", "rebuild_trigger", [trigger])
+    elif not draft.agrees_with_record("rebuild_trigger", "rebuild_trigger", [trigger]):
+        draft.differs("rebuild_trigger", "(another value)", trigger)
 
 
 def compare_hypervisor_hostname(draft: ServerDraft, hostname: str) -> None:
