@@ -7,7 +7,8 @@
   gather_facts: false
   module_defaults:
     group/stackplan.compute.resources:
-      expect_plan: "{{ stackplan_plan | default([] if stackplan_require_plan | default(false) | bool else omit) }}"
+      expect_plan: >-
+        {{ stackplan_plan | default([] if stackplan_require_plan | default(false) is truthy(convert_bool=true) else omit) }}
   tasks:
     - name: Apply the lists
       ansible.builtin.import_tasks: tasks/resources.yml

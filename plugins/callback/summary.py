@@ -35,6 +35,7 @@ options:
       - name: STACKPLAN_SUMMARY_MARKDOWN_FILE
 notes:
   - Of a task with C(no_log), only its name and status are shown, so the table cannot say whether it erases data.
+    With C(changed_when=false) as well, it is not shown at all.
   - The status is what happened in the cloud, whatever C(changed_when), C(failed_when) or C(ignore_errors) make of it.
   - A task that is started with C(async) and not polled is listed once M(ansible.builtin.async_status) has its result.
   - In the terminal, a row names at most eight resources, unless it erases data. The Markdown names them all.
@@ -132,7 +133,7 @@ class CallbackModule(CallbackBase):
 
     def _add(self, result: Any, failed: bool) -> None:
         task, returned = _part(result, "task"), _part(result, "result")
-        if task.resolved_action in _WRITING_MODULES or _is_from_async_status(returned):
+        if (task.resolved_action or task.action) in _WRITING_MODULES or _is_from_async_status(returned):
             self._summary.add(task.get_name(), returned, check_mode=bool(task.check_mode), failed=failed)
 
 

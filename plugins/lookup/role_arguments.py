@@ -39,6 +39,12 @@ class LookupModule(LookupBase):
         (role,) = terms
         raw = {name: variables.get(f"{role}_{name}") for name in VARIABLES[role]}
         values = plain(self._templar.template(raw))  # type: ignore[union-attr]
-        # Before ansible-core 2.19, omit is a piece of text.
-        given = {name: value for name, value in values.items() if value != variables.get("omit")}
+        given = _without(variables["omit"], values) if "omit" in variables else values
         return [translate(role, given, plain(kwargs.get("result", {})))]
+
+
+def _without(omit: str, value: Any) -> Any:
+    """Before ansible-core 2.19, omit is a piece of text that templates leave in place."""
+    if isinstance(value, dict):
+        return {key: _without(omit, item) for key, item in value.items() if item != omit}
+    return [_without(omit, item) for item in value if item != omit] if isinstance(value, list) else value

@@ -206,6 +206,8 @@ options:
         elements: str
       vnic_type:
         description: How the port is bound, such as V(direct) for SR-IOV. A plugged NIC cannot change it.
+        choices: [normal, direct, direct-physical, macvtap, baremetal, virtio-forwarder, smart-nic, vdpa,
+                  accelerator-direct, accelerator-direct-physical, remote-managed]
         type: str
       port_security_enabled:
         description: With V(false), Neutron filters none of the NIC's traffic, and it takes no groups or address pairs.

@@ -31,8 +31,8 @@ class Takeover:
 
 
 def takeover_of_instances(instances: Sequence[Json]) -> Takeover:
-    """From what os_instance_v2_info returns. A task for a broken server would fail, and stop all that follow it."""
-    broken = [each for each in instances if each["status"] in ("ERROR", "UNKNOWN")]
+    """From what os_instance_v2_info returns. A task would fail on a broken server, and confirm a pending resize."""
+    broken = [each for each in instances if each["status"] in ("ERROR", "UNKNOWN", "VERIFY_RESIZE")]
     healthy = [each for each in instances if each not in broken]
     return Takeover(
         {each["id"]: each["arguments"] for each in healthy},

@@ -77,6 +77,8 @@ def translate(role: str, variables: Arguments, result: Json) -> Json:
     volumes = given.get("data_volumes", [])
     disks = [_named_disk(volume) for volume in volumes]
     doomed = [volume.get("name") for volume in volumes] if _deletes_volumes(given) else []
+    if doomed:
+        arguments["wait"] = True  # They cannot be deleted until their server has let go.
     if role == "cluster":
         arguments |= {"defaults": _with_disks(arguments.get("defaults", {}), [], disks)} if disks else {}
         members = _former_members(arguments, result) if doomed else []
@@ -126,8 +128,9 @@ def _former_members(arguments: Arguments, result: Json) -> list[str]:
 
 def _with_disks(server: Arguments, first: list[Arguments], last: list[Arguments]) -> Arguments:
     """The user's own entries go between the role's."""
-    own = server.get("block_device") or []
-    return server | {"block_device": [*first, *(own if isinstance(own, list) else [own]), *last]}
+    spelling = next((name for name in SERVER["block_device"].aliases if name in server), "block_device")
+    own = server.get(spelling) or []
+    return server | {spelling: [*first, *(own if isinstance(own, list) else [own]), *last]}
 
 
 def _named_disk(volume: Arguments) -> Arguments:

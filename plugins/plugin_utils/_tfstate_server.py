@@ -87,10 +87,10 @@ def _power_state(resource: Resource) -> str | None:
 
 
 def _groups(resource: Resource, has_more_nics: bool) -> list[str]:
-    """A task gives them to every NIC, but Nova gave them only to the ports that it made at boot."""
+    """A task gives them to every NIC, but a state has those of all the NICs in one list."""
     groups = sorted(set(resource.attributes.get("security_groups") or ()))
     nics = resource.attributes.get("network") or []
-    if groups and (has_more_nics or not nics or any(nic.get("port") for nic in nics)):
+    if groups and (has_more_nics or len(nics) != 1 or nics[0].get("port")):
         resource.notes.append("security_groups was left out: the state does not say which NIC has which group.")
         return []
     return groups
@@ -113,7 +113,12 @@ def _nics(entries: list[Json]) -> list[Arguments]:
 
 
 def _disks(resource: Resource, image_id: str | None) -> list[Arguments]:
-    entries = resource.attributes.get("block_device") or []
+    get = resource.attributes.get
+    entries = get("block_device") or []
+    # An import sets no defaults, and takes any bootable volume for the root, even beside the image's name.
+    if entries and (get("force_delete") is None or (image_id is None and get("image_name"))):
+        resource.notes.append("block_device was left out, because `terraform import` only guesses it.")
+        return []
     return [
         _disk(resource, entry, image_id) | {"boot_index": boot_index}
         for entry, boot_index in zip(entries, _boot_indexes(entries, image_id))

@@ -30,7 +30,7 @@
     # add_host runs for one host of the play, which therefore adds the servers of all the others too.
     - name: Note the hosts to add
       ansible.builtin.set_fact:
-        stackplan_new_hosts: "{{ stackplan_hosts if stackplan_access.add_to_inventory | bool else [] }}"
+        stackplan_new_hosts: "{{ stackplan_hosts if stackplan_access.add_to_inventory | string is match('(?i)(y|yes|t|true|on|1)$') else [] }}"
 
     - name: Add to the inventory
       ansible.builtin.add_host:
@@ -40,8 +40,10 @@
         ansible_port: "{{ stackplan_host.ansible_port | default(omit) }}"
         ansible_user: "{{ stackplan_host.ansible_user | default(omit) }}"
         stackplan_instance: "{{ stackplan_host.stackplan_instance }}"
+      # A lookup's result stays text. An older Ansible would otherwise take the servers' metadata for templates.
       loop: >-
-        {{ ansible_play_batch | map('extract', hostvars) | map(attribute='stackplan_new_hosts', default=[]) | flatten(1) }}
+        {{ query('ansible.builtin.list', *(ansible_play_batch | map('extract', hostvars)
+                                           | map(attribute='stackplan_new_hosts', default=[]) | flatten(1))) }}
       loop_control:
         loop_var: stackplan_host
         label: "{{ stackplan_host.name }}"
@@ -57,7 +59,7 @@
         port: "{{ stackplan_host.ansible_port | default(22) }}"
         search_regex: ^SSH-
         timeout: "{{ stackplan_access.ssh_timeout }}"
-      loop: "{{ stackplan_hosts if stackplan_access.wait_for_ssh | bool and not ansible_check_mode else [] }}"
+      loop: "{{ stackplan_hosts if stackplan_access.wait_for_ssh | string is match('(?i)(y|yes|t|true|on|1)$') and not ansible_check_mode else [] }}"
       loop_control:
         loop_var: stackplan_host
         label: "{{ stackplan_host.name }}"

@@ -170,3 +170,20 @@ def test_a_server_that_the_cloud_moves_to_another_zone_is_not_replaced(instance,
     assert result["unverified"] == ["availability_zone"]
     assert f"from {zone} to {elsewhere}" in result.warnings[0]
     assert task.ok(availability_zone=elsewhere)["unverified"] == []
+
+
+def test_a_server_that_wakes_in_another_zone_or_moves_to_another_host_is_not_replaced(instance, admin, name):
+    server = admin.create_server(name, networks="none")
+    task = instance.using(cloud="admin", name=name, allow_replace=True)
+    host = server["OS-EXT-SRV-ATTR:hypervisor_hostname"]
+    task.converge(hypervisor_hostname=host, flavor_name="m1.small")
+    if admin.server(server)["OS-EXT-SRV-ATTR:hypervisor_hostname"] == host:
+        admin.act(server, "migrate", {"host": "compute2" if host == "compute1" else "compute1"}, until="VERIFY_RESIZE")
+        admin.act(server, "confirmResize", until="ACTIVE")
+    task.ok(hypervisor_hostname=host)
+
+    admin.act(server, "shelve", until="SHELVED_OFFLOADED")
+    task.converge(availability_zone="nowhere-it-can-wake", power_state="active")
+
+    assert admin.server(server)["status"] == "ACTIVE"
+    assert task.ok(availability_zone="nowhere-it-can-wake")["unverified"] == ["availability_zone"]

@@ -224,3 +224,12 @@ def test_on_an_old_cloud(link, cloud, server, data, faults):
     assert link.ok(tag="logs")["unverified"] == ["tag"]
     link.converge(state="absent")
     assert cloud.volume(data)["status"] == "available"
+
+
+def test_a_shelved_servers_reservation_is_named_at_once(attach, volume, cloud, server, name):
+    shared, sleeper = cloud.create_volume(volume_type="multiattach"), cloud.create_server(networks="none")
+    cloud.attach(sleeper, shared)
+    cloud.act(sleeper, "shelve", until="SHELVED_OFFLOADED")
+
+    assert sleeper["id"] in attach.refused(instance=server["id"], volume=shared["id"])["msg"]
+    assert "cannot be copied" in volume.refused(name=name, source_vol_id=shared["id"])["msg"]

@@ -172,3 +172,12 @@ def test_the_guides_credential_type_logs_in_with_an_application_credential(launc
         cloud.keystone.delete(f"{path}/{made['id']}")
     assert [server["status"] for server in cloud.servers(name)] == ["ACTIVE"]
     assert made["secret"] not in json.dumps(job.events)
+
+
+@pytest.mark.awx_default
+def test_a_slip_in_the_variables_does_not_turn_a_check_off(launch, name):
+    undefined = launch("drift", {"stackplan_volumes": [{"name": name, "size": "{{ size_typo }}"}]}, status="failed")
+    assert "size_typo" in undefined.output
+
+    ungated = {"stackplan_volumes": [{"name": name, "size": 1}], "stackplan_require_plan": "y"}
+    assert "expect_plan" in launch("resources", ungated, status="failed").output

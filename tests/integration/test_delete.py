@@ -117,13 +117,15 @@ def test_someone_elses_lock_refuses_it_and_wait_false_skips_the_wait(absent, nam
     assert cloud.server(server) is None, "a run that waits does not return while it is still there"
 
 
-def test_a_soft_deleted_server_lets_go_of_its_named_volume(bare, cloud, faults, name):
+def test_a_soft_deleted_server_lets_go_of_its_named_volume_and_floating_ip(web, cloud, faults, name):
     faults.soft_delete()
-    bare = bare.using(block_device=[blank(volume_name=name)])
-    bare()
+    nic = {"name": "private", "floating_ip": cloud.create_floating_ip()["floating_ip_address"]}
+    web = web.using(block_device=[blank(volume_name=name)], network=[nic])
+    web()
 
-    bare(state="absent")
+    web(state="absent")
 
     (volume,) = cloud.volumes(name)
     assert volume["status"] == "available"
-    assert bare()["instance"]["volumes"] == [{"id": volume["id"], "delete_on_termination": False}]
+    again = web()["instance"]
+    assert (again["address"], [each["id"] for each in again["volumes"]]) == (nic["floating_ip"], [volume["id"]])

@@ -1,8 +1,8 @@
 """What a replacement takes over from the old server, though its task does not say so."""
 
-from tests.support.readings import floating, port_on, the_server
+from tests.support.readings import addresses, floating, port_on, the_server
 from tests.support.results import told
-from tests.support.samples import POOLED, PRIVATE
+from tests.support.samples import BACKEND, POOLED, PRIVATE
 
 REPLACE = {"config_drive": True, "allow_replace": True}
 
@@ -60,3 +60,37 @@ def test_an_ignored_flavor_that_returns_is_in_the_plan(web, cloud, name):
 
     assert "flavor: m1.small -> m1.tiny" in result.diff
     assert the_server(cloud, name)["flavor"]["original_name"] == "m1.tiny"
+
+
+def test_the_task_that_listed_the_nics_still_knows_them(web, instance, cloud, name):
+    tagged = {**PRIVATE, "tag": "front"}
+    web(network=[tagged, {**BACKEND, "fixed_ip_v4": cloud.free_ip("backend")}])
+
+    instance.converge(name=name, **REPLACE)
+
+    web.ok(network=[tagged, BACKEND])
+    web.converge(network=[tagged], allow_stopping_for_update=True)
+    assert len(cloud.ports(the_server(cloud, name))) == 1
+
+    port = cloud.create_port("backend")
+    web(network=[tagged, {"port": port["id"]}])
+    assert (
+        port["id"]
+        in instance.refused(name=name, availability_zone="az2", config_drive=False, allow_replace=True)["msg"]
+    )
+
+
+def test_a_floating_ip_on_a_nic_with_two_ipv4_addresses_moves_over(instance, cloud, name):
+    network = cloud.create_network(cidrs=["198.18.64.0/24", "198.18.65.0/24"], routed=True)
+    port = cloud.create_port(network, fixed_ips=[{"subnet_id": each} for each in network["subnets"]])
+    cloud.create_server(name, networks=[{"port": port["id"]}])
+    second = next(address for address in addresses(port) if address.startswith("198.18.65."))
+    address = cloud.create_floating_ip(port, fixed_ip_address=second)["floating_ip_address"]
+
+    instance.converge(name=name, **REPLACE)
+
+    heir = port_on(cloud, the_server(cloud, name), network)
+    assert (floating(cloud)[address], [each["subnet_id"] for each in heir["fixed_ips"]]) == (
+        heir["id"],
+        network["subnets"][1:],
+    )

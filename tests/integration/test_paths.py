@@ -7,9 +7,8 @@ import textwrap
 
 import pytest
 import yaml
-from ansible.parsing.vault import VaultLib, VaultSecret
 
-from tests.support.playbook import MODULE, PATHS, Playbook, play
+from tests.support.playbook import MODULE, PATHS, VAULT_PASSWORD, Playbook, play, vaulted
 from tests.support.readings import record_of
 from tests.support.results import REQUEST_ID, missing_from
 from tests.support.samples import BARE
@@ -47,11 +46,6 @@ CASES = {
 }
 
 
-def vaulted(text, indent):
-    secret = VaultLib([("default", VaultSecret(b"key"))]).encrypt(text).decode()
-    return "!vault |\n" + textwrap.indent(secret, " " * indent)
-
-
 def paths_taken(run):
     """By task name: what -vvv says, once for each item or host."""
     sections = re.split(r"^TASK \[(.*?)\]", run.stdout, flags=re.MULTILINE)[1:]
@@ -80,7 +74,7 @@ def both(devcloud, cloud, tmp_path_factory):
         for title, arguments, keywords in rows
     )
     defaults = textwrap.indent("name: demo-controller" + SERVER % vaulted(USER_DATA, 2), " " * 6)
-    (directory / "key").write_text("key")
+    (directory / "key").write_text(VAULT_PASSWORD)
     (directory / "site.yml").write_text(
         "- hosts: localhost\n  gather_facts: false\n"
         f"  vars:\n    auth: {json.dumps(devcloud.clouds()['demo']['auth'])}\n    vaulted: {vaulted('sealed é', 6)}"

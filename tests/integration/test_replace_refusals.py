@@ -137,6 +137,8 @@ def test_what_only_the_create_request_would_reveal_is_checked_before_deleting_fi
     web = web.using(network=[PRIVATE, {"port": users_port["id"]}], block_device=[data], allow_replace=True)
     old = web()["instance"]
     (automatic,) = [address for address in addresses(port_on(cloud, old, "private")) if ":" in address]
+    blank_snapshot = {"source_type": "snapshot", "uuid": cloud.create_snapshot(cloud.create_volume())["id"]}
+    hungry = cloud.create_volume(image=cloud.create_image(min_ram=4096)["name"])
     pairs = [{"ip_address": f"198.18.9.{number}"} for number in range(1, 12)]
     web = web.using(config_drive=True)
 
@@ -146,9 +148,14 @@ def test_what_only_the_create_request_would_reveal_is_checked_before_deleting_fi
         ({"network": [{"name": "backend", "fixed_ip_v4": ipv4(users_port), "vnic_type": "direct"}]}, "is in use"),
         ({"network": [{**PRIVATE, "allowed_address_pairs": pairs}]}, "only 10 allowed_address_pairs"),
         ({"network": [PRIVATE, {"name": "public"}]}, "external network"),
+        ({"personality": [{"file": f"/{number}", "content": "x"} for number in range(6)]}, "only 5 personality"),
+        ({"block_device": [data, existing(*cloud.volumes(name), boot_index=-1)]}, "more than once"),
+        ({"image_name": None, "block_device": [data, blank_snapshot]}, "not bootable"),
+        ({"image_name": None, "block_device": [data, existing(hungry, boot_index=0)]}, "4096 MB of RAM"),
         ({"flavor_name": admin.create_flavor(disk=0)["name"]}, "has no disk"),
     ):
         assert_refused_and_untouched(web.using(**edit), cloud, words)
+    assert "vnic_type must be one of" in web.refused(network=[{**PRIVATE, "vnic_type": "sriov"}])["msg"]
     assert "disk_bus must be one of" in web.refused(block_device=[data | {"disk_bus": "virtio-scsi"}])["msg"]
 
     cloud.act(old, "shelve", until="SHELVED_OFFLOADED")

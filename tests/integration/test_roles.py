@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from tests.support.cloud import ident
-from tests.support.playbook import play
+from tests.support.playbook import VAULT_PASSWORD, play, vaulted
 from tests.support.samples import ON_PRIVATE, TINY
 
 TEMPLATE = "{{ 6 * 7 }}"
@@ -288,3 +288,29 @@ def test_cluster_checks_health_between_servers(playbook, fleet, cloud, name, tmp
     totals = run.stdout.partition("OPENSTACK CHANGES")[2]
     assert "1 resized, 1 deleted" in totals
     assert not {"planned", "pending"} & set(totals.lower().replace(":", " ").split())
+
+
+@pytest.mark.awx_default
+def test_text_from_the_cloud_stays_text_in_the_inventory(playbook, cloud, listener, name):
+    cloud.create_server(name, metadata={"foreign": TEMPLATE, "undefined": "{{ nothing }}"})
+    ssh = {"wait_for_ssh": "y", "ssh_host": "127.0.0.1", "ssh_port": listener.server_address[1]}
+
+    for role in (
+        use("boot_from_image", name=name, add_to_inventory="y", **ssh),
+        use("cluster", name=name, instances=[{"name": name}], add_to_inventory=True, **ssh),
+    ):
+        run = playbook([role, show("metadata", f"hostvars['{name}'].stackplan_instance.all_metadata")])
+        assert run["metadata"]["msg"] == {"foreign": TEMPLATE, "undefined": "{{ nothing }}"}
+    assert listener.visits == 2
+
+
+@pytest.mark.awx_default
+def test_a_boot_role_takes_inline_vault_values_and_nested_omit(playbook, cloud, name, tmp_path):
+    (tmp_path / "password").write_text(VAULT_PASSWORD)
+    (tmp_path / "secrets.yml").write_text(f"boot_from_image_admin_pass: {vaulted('secret-password', 2)}")
+    role = use("boot_from_image", name=name, **TINY, networks=["private", "{{ omit }}"])
+
+    run = playbook([role], verbosity=3, args=["-e", "@secrets.yml", "--vault-password-file", "password"])
+
+    assert cloud.guest(*cloud.servers(name))[0]["password"] == "secret-password"
+    assert "secret-password" not in run.stdout

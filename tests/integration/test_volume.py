@@ -180,3 +180,17 @@ def test_what_cinder_trims_or_chooses_is_no_surprise(disk, cloud, name):
 
     assert cloud.volumes(name)[0]["description"] == "logs"
     assert result.preview["volume"]["volume_type"] == result.preview["volume"]["availability_zone"] == UNKNOWN
+
+
+def test_a_snapshot_blocks_its_volumes_deletion_and_may_be_renamed(disk, volume, cloud, name):
+    original = cloud.create_volume()
+    snapshot = cloud.create_snapshot(original)
+    disk.converge(snapshot_id=snapshot["name"])
+
+    cloud.cinder.put(f"/snapshots/{snapshot['id']}", {"snapshot": {"name": f"{name}-rotated"}})
+
+    assert disk.ok(snapshot_id=snapshot["name"])["unverified"] == ["snapshot_id"]
+    deletion = volume.using(id=original["id"], state="absent")
+    assert deletion.check()["unverified"] == ["state"]
+    refusal = deletion.fails()
+    assert (snapshot["id"] in refusal["msg"], refusal.writes) == (True, [])

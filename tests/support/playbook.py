@@ -6,18 +6,26 @@ import os
 import subprocess
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
 
 import yaml
+from ansible.parsing.vault import VaultLib, VaultSecret
 
 from tests.support.tasks import Result
 from tests.support.traffic import Traffic
 from tools.devcloud import Devcloud
 from tools.env import ROOT, workspace
 
+VAULT_PASSWORD = "key"
 MODULE = "stackplan.compute.os_instance_v2"
 # Task keywords that make the module run in the controller's process, or as an ordinary module.
 PATHS = {"controller": {}, "module": {"environment": {"UNRELATED": "1"}}}
+
+
+def vaulted(text, indent):
+    secret = VaultLib([("default", VaultSecret(VAULT_PASSWORD.encode()))]).encrypt(text).decode()
+    return "!vault |\n" + textwrap.indent(secret, " " * indent)
 
 
 def play(tasks, **keywords):

@@ -168,10 +168,23 @@ def test_swap_is_converted_from_mb():
 
 def test_an_imported_disk_can_never_flag_a_volume_for_deletion():
     imported = [disk("image", uuid=A, volume_size=1, boot_index=place, delete_on_termination=True) for place in (1, 3)]
-    arguments, notes = server(image_id=NO_IMAGE, block_device=imported)
+    arguments, notes = server(image_id=NO_IMAGE, image_name=None, block_device=imported)
     common = {"source_type": "image", "destination_type": "volume", "uuid": A, "volume_size": 1}
     assert arguments["block_device"] == [common | {"boot_index": 0}, common | {"boot_index": 1}]
     assert "delete_on_termination" in notes
+
+
+@pytest.mark.parametrize("sign", [{"force_delete": None, "image_name": None}, {"image_name": "cirros"}])
+def test_the_disks_that_an_import_guessed_are_left_out(sign):
+    arguments, notes = server(image_id=NO_IMAGE, block_device=[disk("image", uuid=A, volume_size=1)], **sign)
+    assert "block_device" not in arguments
+    assert "only guesses" in notes
+
+
+def test_the_groups_of_several_nics_are_left_out():
+    arguments, notes = server(network=[{"uuid": A}, {"uuid": B}], security_groups=["web", "db"])
+    assert "security_groups" not in arguments
+    assert "which NIC has which group" in notes
 
 
 def test_an_existing_volume_is_not_grown_and_a_rebuilt_root_has_its_new_image():

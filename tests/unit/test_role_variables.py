@@ -84,3 +84,13 @@ def test_a_cluster_deletes_only_the_volumes_that_it_gave_to_members_within_the_l
 
 def test_an_empty_list_of_ephemeral_disks_means_none():
     assert arguments("boot_from_image", ephemeral_disks=[]) == {"block_device": []}
+
+
+def test_data_volumes_join_the_users_disks_under_either_spelling():
+    given = {"defaults": {"block_devices": [{"source_type": "image"}]}, "data_volumes": [{"name": "data", "size": 2}]}
+
+    assert [len(disks) for disks in arguments("cluster", **given)["defaults"].values()] == [2]
+
+
+def test_volumes_are_deleted_only_after_a_wait_for_their_server():
+    assert arguments("boot_from_image", **DOOMED, options={"wait": False})["wait"] is True

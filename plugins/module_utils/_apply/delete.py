@@ -10,8 +10,9 @@ from .._cloud.watch import await_server
 from .._errors import CloudError, LostReplyError
 from .._plan import steps
 from .._state.disks import root_volume_id
+from .._state.nics import is_users_port
 from .._state.server import GONE, Server
-from . import attachments, network, volumes
+from . import attachments, floating_ips, network, volumes
 from .job import Job
 
 STOP_PATIENCE = 120  # Seconds. Nova itself cuts the power after 60.
@@ -79,12 +80,17 @@ def _after_soft_deletion(job: Job, step: steps.Delete) -> None:
     for volume_id in step.freed:
         if volume_id != root_id:
             attachments.detach(job, steps.Detach(volume_id))
-    ports = () if step.clears_ports_first else server.ports
+    for port in server.ports:
+        floating_ips.set_free(job, port, [each for each in port.floating_ips if not each.is_own])
+    ports = [
+        port for port in server.ports if is_users_port(server, port) or (port.is_own and not step.clears_ports_first)
+    ]
+    addresses = [] if step.clears_ports_first else [each for each in server.floating_ips if each.is_own]
     job.remaining += [
         {"type": "server", "id": server.id, "status": "SOFT_DELETED"},
         *({"type": "volume", "id": each} for each in server.volumes if each in step.doomed or each == root_id),
-        *({"type": "port", "id": port.id} for port in ports if port.is_own),
-        *({"type": "floating_ip", "id": each.id} for port in ports for each in port.floating_ips if each.is_own),
+        *({"type": "port", "id": port.id} for port in ports),
+        *({"type": "floating_ip", "id": each.id} for each in addresses),
     ]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterable
 
+from .._arguments.values import without_unset
 from .._cloud.servers import complete
 from .._errors import CloudError, LookAgainError, TaskError
 from .._plan import steps
@@ -37,7 +38,8 @@ def relabel(job: Job, floating_ips: Iterable[FloatingIp]) -> None:
     mislabelled = [each for each in floating_ips if each.is_own and each.description != job.description]
     for each in _as_they_are_now(job, mislabelled):
         if each.is_own:  # With its port, since some clouds take an update without one for a disassociation.
-            update(job, each, {"description": job.description, "port_id": each.port_id})
+            target = {"port_id": each.port_id} | without_unset({"fixed_ip_address": each.fixed_address})
+            update(job, each, {"description": job.description, **target})
 
 
 def set_free(job: Job, port: Port, floating_ips: Iterable[FloatingIp]) -> list[FloatingIp]:

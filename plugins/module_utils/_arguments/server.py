@@ -12,6 +12,20 @@ from .option import Option
 
 _ZONE = Option(convert=values.matching(r"[^:]*(:[^:]*){0,2}", "a zone, zone:host or zone:host:node"))
 
+_VNIC_TYPES = (
+    "normal",
+    "direct",
+    "direct-physical",
+    "macvtap",
+    "baremetal",
+    "virtio-forwarder",
+    "smart-nic",
+    "vdpa",
+    "accelerator-direct",
+    "accelerator-direct-physical",
+    "remote-managed",
+)
+
 _NIC = {
     "uuid": ID,
     "name": NAME,
@@ -22,7 +36,7 @@ _NIC = {
     "mac": Option(convert=values.mac),
     "access_network": FLAG,
     "security_groups": REFERENCES,
-    "vnic_type": Option(),
+    "vnic_type": Option(choices=_VNIC_TYPES),
     "port_security_enabled": FLAG,
     "allowed_address_pairs": Option(
         "list",

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
-from .._state.catalog import SNAPSHOT, VOLUME_TYPE
+from .._state.catalog import SNAPSHOT, VOLUME, VOLUME_TYPE
 from .._state.disks import identity
-from .._state.resources import Flavor, Image, Json
+from .._state.resources import Flavor, Image, Json, Volume
 from .._state.server import Server
 from .._state.wanted import Disk, Ref, WantedServer
 from .._versions import BOOTS_MULTIATTACH, EDITS_FLAG, TAKES_VOLUME_TYPE, Version
 from .change import Change, change
 from .disks import future_volume_key
 from .draft import Draft
-from .image import resolve_image
+from .image import check_image_fits, resolve_image
 from .new_disk import guest_options, is_scratch, prepare_volume
 from .steps import MakeVolume, Step
 
@@ -54,7 +54,7 @@ def design_disks(
         }
         ref = identity(disk)
         if ref:
-            mapping |= _existing(draft, result, disk, ref, zone, holders)
+            mapping |= _existing(draft, result, disk, ref, flavor, zone, holders)
         else:
             mapping |= _made_by_nova(draft, result, disk, flavor, image)
         volume_id = mapping.get("uuid") if disk.source_type == "volume" else None
@@ -69,10 +69,14 @@ def design_disks(
 
 
 def _existing(
-    draft: Draft, result: BootDisks, disk: Disk, ref: Ref, zone: str | None, holders: Sequence[Server]
+    draft: Draft, result: BootDisks, disk: Disk, ref: Ref, flavor: Flavor, zone: str | None, holders: Sequence[Server]
 ) -> Json:
     prepared = prepare_volume(draft, disk, ref, zone, holders)
     result.preparations += prepared.steps
+    if prepared.volume.id in result.volumes:
+        draft.refuse(f"block_device lists the volume {prepared.volume} more than once")
+    if disk.is_root:
+        _check_root(draft, prepared.volume, flavor)
     if prepared.volume.multiattach:
         result.needs["a multiattach volume"] = BOOTS_MULTIATTACH
     if any(isinstance(step, MakeVolume) for step in prepared.steps):
@@ -98,6 +102,10 @@ def _made_by_nova(draft: Draft, result: BootDisks, disk: Disk, flavor: Flavor, r
         mapping["uuid"], smallest = (snapshot.id, snapshot.size) if snapshot else (KNOWN_AFTER_APPLY, 0)
         if snapshot and snapshot.status != "available":
             draft.refuse(f"block_device: the snapshot {snapshot} is {snapshot.status}, not available")
+        if snapshot and disk.is_root and (original := draft.catalog.get(VOLUME, snapshot.volume_id)):
+            if not (original.bootable or original.image_id):
+                draft.refuse(f"block_device: the snapshot {snapshot} is of a volume that is not bootable")
+            _check_root(draft, original, flavor)
     if size and size < smallest:
         draft.refuse(f"block_device: the {disk.source_type} {disk.source} needs {smallest} GB, not {size}")
     if disk.is_swap:
@@ -111,6 +119,10 @@ def _made_by_nova(draft: Draft, result: BootDisks, disk: Disk, flavor: Flavor, r
         result.new_sizes += (size or smallest,)
         result.must_be_pinned |= not disk.is_root
     return mapping
+
+
+def _check_root(draft: Draft, volume: Volume, flavor: Flavor) -> None:
+    check_image_fits(draft, Image("", volume.image_name or str(volume), min_ram=volume.min_ram), flavor, None)
 
 
 def _check_local_disks(draft: Draft, disks: Sequence[Disk], flavor: Flavor) -> None:

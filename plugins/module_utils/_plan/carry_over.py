@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from .._state.catalog import SERVER_GROUP, SUBNET
 from .._state.describe import group_names, likely_flavor_id
+from .._state.nics import listed_ports
 from .._state.record import Entry
 from .._state.resources import Port
 from .._state.server import POWER_STATE_OF
 from .._state.wanted import Hints, Nic, Ref, WantedServer
+from .._versions import SHOWS_DEVICE_TAGS
 from .groups import groups_after, listed_groups
+from .new_nic import nic_facts
 from .nics import dropped_ports
 from .readable import compare_metadata, compare_tags
 from .server_draft import ServerDraft
@@ -80,12 +83,21 @@ def inherit(draft: ServerDraft) -> Inheritance:
     relied_on = unlisted | set(old_groups if "security_groups" in carried else ())
     if set(group_names(draft.catalog, relied_on)) - {"default"}:
         essentials.append("security_groups")
-    omitted = [
-        name for name in ("rebuild_trigger", "metadata", "tags", "security_groups") if getattr(task, name) is None
-    ]
-    subjects = [*omitted, *(name for name in ("image", "config_drive") if name in carried)]
+    return Inheritance(whole, _inherited_entries(draft, carried), tuple(essentials))
+
+
+def _inherited_entries(draft: ServerDraft, carried: Collection[str]) -> dict[str, Entry]:
+    """So that the task that gave these values still recognises them."""
+    task, old = draft.wanted, draft.server
+    kept = ("rebuild_trigger", "metadata", "tags", "security_groups", "availability_zone")
+    subjects = [name for name in kept if getattr(task, name) is None]
+    subjects += [name for name in ("image", "config_drive") if name in carried]
+    subjects += ["network", "nic_groups"] if task.network is None and not task.network_mode else []
     entries = {subject: entry for subject in subjects if (entry := old.record.get(subject))}
-    return Inheritance(whole, entries, tuple(essentials))
+    if "network" in entries:  # The new ports have other ids and addresses, so they are known by their networks.
+        listed = [port for port in old.ports if port.id in listed_ports(old)]
+        entries["network"] |= draft.entry("network", nic_facts([Nic()] * len(listed), listed, ()))
+    return entries
 
 
 def _as_refs(group_ids: tuple[str, ...]) -> tuple[Ref, ...]:
@@ -99,12 +111,14 @@ def _with_traits(draft: ServerDraft, nic: Nic, port: Port | None) -> Nic:
     groups = _as_refs(groups_after(draft, nic, port)) if is_secured else nic.groups
     if nic.port:
         return replace(nic, groups=groups)
+    shows_tags = draft.supports("nova", SHOWS_DEVICE_TAGS)
     inherited_pairs = tuple(port.listed_pairs) if is_secured else None
     return replace(
         nic,
         groups=groups,
         port_security=is_secured,
         vnic_type=nic.vnic_type or port.vnic_type,
+        tag=nic.tag or (draft.catalog.nic_tags(draft.server.id).get(port.id) if shows_tags else None),
         inherited_subnets=_subnets_to_keep(draft, port),
         address_pairs=inherited_pairs if nic.address_pairs is None else nic.address_pairs,
     )
@@ -116,7 +130,9 @@ def _subnets_to_keep(draft: ServerDraft, port: Port) -> tuple[str, ...]:
     has_choice = len(subnets) > len({subnet.ip_version for subnet in subnets})
     if not has_choice or any(subnet.is_segment for subnet in subnets):
         return ()
-    return tuple(dict.fromkeys(port.addresses.values()))
+    # One of each family, or Neutron would not know which address a floating IP is to lead to.
+    addresses = next((each.fixed_address for each in port.floating_ips), port.address(4)), port.address(6)
+    return tuple(port.addresses[address] for address in addresses if address and address in port.addresses)
 
 
 def _readable_hints(draft: ServerDraft) -> Hints | None:

@@ -10,7 +10,8 @@ from .._state.describe import Plugged, group_names
 from .._state.nics import was_group_listed
 from .._state.resources import Port
 from .._state.wanted import Nic, Ref
-from .new_nic import group_ids, warn_of_kept_groups
+from .._wording import shown
+from .new_nic import group_ids, shown_port, warn_of_kept_groups
 from .server_draft import ServerDraft
 from .steps import EditPort
 
@@ -46,7 +47,7 @@ def warn_of_unlisted(draft: ServerDraft, nic: Nic | None, port: Port) -> None:
 
 def compare_security_groups(draft: ServerDraft, refs: tuple[Ref, ...]) -> None:
     draft.note_listed("security_groups", group_ids(draft, refs, "security_groups"))
-    steps = []
+    steps, details = [], []
     before: set[str] = set()
     after: set[str] = set()
     plugged: list[Plugged] = []
@@ -60,6 +61,8 @@ def compare_security_groups(draft: ServerDraft, refs: tuple[Ref, ...]) -> None:
                 steps.append(EditPort(port, {"security_groups": list(future.groups)}))
                 before.update(port.groups)
                 after.update(future.groups)
+                names = group_names(draft.catalog, port.groups), shown_groups(draft, future.groups, refs)
+                details.append(f"on {shown_port(draft, port)}: {' -> '.join(map(shown, names))}")
         plugged.append((nic, future))
     draft.plugged = plugged
     if steps:
@@ -70,6 +73,7 @@ def compare_security_groups(draft: ServerDraft, refs: tuple[Ref, ...]) -> None:
             shown_groups(draft, after, refs),
             *steps,
             wanted=wanted,
+            details=tuple(details) if len(draft.server.ports) > 1 else (),  # The NICs may have differed.
         )
 
 

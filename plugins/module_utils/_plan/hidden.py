@@ -38,9 +38,10 @@ def compare_rebuild_trigger(draft: ServerDraft, trigger: str) -> None:
 
 
 def compare_hypervisor_hostname(draft: ServerDraft, hostname: str) -> None:
-    """The record comes first, so that an operator's migration replaces nothing."""
+    """The record comes first, so that a resize or an operator's migration replaces nothing."""
     server = draft.server
     if hostname == server.hypervisor:
+        draft.note_in_passing("hypervisor_hostname", [hostname])
         return
     is_shown_elsewhere = server.hypervisor and not server.recalls("hypervisor_hostname", hostname)
     if is_shown_elsewhere or not draft.agrees_with_record("hypervisor_hostname", "hypervisor_hostname", [hostname]):

@@ -11,11 +11,11 @@ from .._state.catalog import SERVER, VOLUME, VOLUME_ZONE
 from .._state.describe import name_of
 from .._state.disks import identity
 from .._state.resources import Volume
-from .._state.server import Server
+from .._state.server import SHELVED, Server
 from .._state.wanted import Disk, Ref, WantedVolume
 from .draft import Draft
 from .steps import AwaitVolume, Step
-from .volume import check_growable, check_healthy, design_volume, fixed_differences, grow_volume
+from .volume import check_healthy, check_not_reserved, design_volume, fixed_differences, grow_volume
 
 _GUEST_OPTIONS = ("tag", "disk_bus", "device_type", "guest_format")
 
@@ -88,11 +88,20 @@ def check_available(draft: Draft, volume: Volume, holder_ids: Sequence[str]) -> 
     """A volume that another server holds is never taken."""
     check_healthy(draft, volume)
     if volume.multiattach:
+        _check_shareable(draft, volume, holder_ids)
         return
     draft.claims.add(f"the volume {volume}")
     others = other_holders(draft, volume, holder_ids)
     if others:
         draft.refuse(f"the volume {volume} is attached to the server {others}, and is never taken away")
+
+
+def _check_shareable(draft: Draft, volume: Volume, holder_ids: Sequence[str]) -> None:
+    """A reservation passes in a moment, unless it is a shelved server's."""
+    for server_id in draft.catalog.holders(volume.id) if volume.status == "reserved" else ():
+        holder = None if server_id in holder_ids else draft.catalog.get(SERVER, server_id)
+        if holder and holder.state in SHELVED:
+            draft.refuse(f"the volume {volume} is reserved for the shelved server {holder}: unshelve that first")
 
 
 def other_holders(draft: Draft, volume: Volume, holder_ids: Sequence[str]) -> str:
@@ -120,7 +129,7 @@ def prepare_volume(draft: Draft, disk: Disk, ref: Ref, zone: str | None, holders
     if disk.is_root and not volume.bootable:
         draft.refuse(f"block_device: the volume {volume} is not bootable; if it is a data disk, give it boot_index -1")
     if disk.size and disk.size > volume.size:
-        check_growable(draft, volume, "block_device.volume_size")
+        check_not_reserved(draft, volume, "block_device.volume_size cannot change")
         return Prepared(volume, (grow_volume(draft, volume, disk.size, "block_device"),))
     return Prepared(volume, (AwaitVolume(volume.id),) if volume.is_busy else ())
 

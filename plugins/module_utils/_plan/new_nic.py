@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from .._arguments.values import without_nulls
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import NETWORK, PORT, SECURITY_GROUP, SUBNET
-from .._state.describe import group_names
+from .._state.describe import group_names, name_of
 from .._state.nics import has_addresses, is_users_port, pair_entries, wanted_pairs
 from .._state.resources import Json, Network, Port, unknown_addresses
 from .._state.server import Server
@@ -197,3 +197,9 @@ def port_once_made(draft: Draft, nic: Designed) -> Port:
     """Neutron gives a new port the default group, unless it is told otherwise."""
     gets_default = nic.step.port_id is None and nic.port.port_security and "security_groups" not in nic.step.attributes
     return replace(nic.port, groups=default_group(draft)) if gets_default else nic.port
+
+
+def shown_port(draft: Draft, port: Port) -> str:
+    network = name_of(draft.catalog, NETWORK, port.network_id) or port.network_id
+    floating = "".join(f", floating IP {each.name}" for each in port.floating_ips)
+    return " ".join([network, *port.addresses]) + floating

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._state.catalog import NETWORK
-from .._state.describe import Plugged, group_names, name_of
+from .._state.describe import Plugged, group_names
 from .._state.nics import has_addresses, has_tag, left_to, leftovers, listed_ports, wanted_floating_ip
 from .._state.record import own_description
 from .._state.resources import FloatingIp, Json, Port
@@ -13,7 +12,7 @@ from .._state.wanted import Nic
 from .._versions import SHOWS_DEVICE_TAGS
 from .addresses import design_floating, with_floating
 from .groups import groups_after, listed_groups, nic_group_facts, warn_of_unlisted
-from .new_nic import design_nic, edited_port, nic_facts, port_edits, port_once_made, shown_nic
+from .new_nic import design_nic, edited_port, nic_facts, port_edits, port_once_made, shown_nic, shown_port
 from .server_draft import ServerDraft
 from .spare_ports import SparePorts
 from .steps import EditPort, Floating, Plug, SetFloatingIp, Step, Unplug
@@ -28,12 +27,6 @@ def as_plugged(draft: ServerDraft) -> list[Plugged]:
 def dropped_ports(draft: ServerDraft) -> list[Port]:
     listed = listed_ports(draft.server) if draft.wanted.network is not None else set()
     return [port for port in draft.server.ports if port.id in listed and port not in draft.nic_ports]
-
-
-def shown_port(draft: ServerDraft, port: Port) -> str:
-    network = name_of(draft.catalog, NETWORK, port.network_id) or port.network_id
-    floating = "".join(f", floating IP {each.name}" for each in port.floating_ips)
-    return " ".join([network, *port.addresses]) + floating
 
 
 def compare_network(draft: ServerDraft, nics: tuple[Nic, ...]) -> None:

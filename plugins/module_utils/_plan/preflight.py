@@ -12,6 +12,7 @@ from .server_draft import ServerDraft
 
 _USUAL_LOCAL_DISKS = 3
 _USUAL_ADDRESS_PAIRS = 10
+_USUAL_FILES = 5
 
 
 def check_hidden_limits(draft: ServerDraft, blueprint: Blueprint) -> None:
@@ -36,6 +37,9 @@ def _beyond_usual_limits(draft: ServerDraft, blueprint: Blueprint) -> Iterator[s
             f"the new server would have {count} local disks, its root and the flavor's swap included, "
             f"and most clouds allow {_USUAL_LOCAL_DISKS}"
         )
+    personality = draft.wanted.personality
+    if personality and len(personality.sent) > _USUAL_FILES and draft.changed("personality"):
+        yield f"most clouds allow only {_USUAL_FILES} personality files"
     allowed = max([_USUAL_ADDRESS_PAIRS, *(len(port.address_pairs) for port in draft.server.ports)])
     if any(len(nic.address_pairs or ()) > allowed for nic in draft.wanted.network or ()):
         yield f"most clouds allow a NIC only {_USUAL_ADDRESS_PAIRS} allowed_address_pairs"

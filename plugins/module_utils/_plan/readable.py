@@ -92,11 +92,12 @@ def compare_key_pair(draft: ServerDraft, key_pair: str) -> None:
 def compare_availability_zone(draft: ServerDraft, request: str) -> None:
     """A resize or an unshelve can take a server to any zone, unless it was made with one. That is not drift."""
     server, zone = draft.server, request.partition(":")[0]
+    if zone and server.zone in (None, zone) and not server.is_pinned:  # An offloaded server may show none.
+        draft.note_in_passing("availability_zone", [zone])
     if not (zone and server.zone):
         draft.unverified.append(draft.argument("availability_zone"))
     elif zone == server.zone:
-        if not server.is_pinned:
-            draft.note_in_passing("availability_zone", [zone])
+        return
     elif server.recalls("availability_zone", zone):
         draft.unverified.append(draft.argument("availability_zone"))
         draft.warn(

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from .._arguments.values import without_unset
 from .._fields import ALLOW_REPLACE, COSTS
-from .._state.nics import leftovers
+from .._state.nics import is_users_port, leftovers
 from .._state.record import Record, own_description, server_mark
 from .._state.server import Server
 from .blueprint import Blueprint, design
@@ -115,6 +115,9 @@ def _refuse_losses(draft: ServerDraft) -> None:
     refuse_losses(draft, "replace")
     if task.user_data is None and old.record.get("user_data") is None:
         draft.warn("another tool made it, and any user data that it was given cannot be read and carried over")
+    users_ports = [port for port in old.ports if is_users_port(old, port) and old.recalls("network", ("port", port.id))]
+    if users_ports and task.network is None and not task.network_mode:
+        draft.refuse(f"a replace would lose the port {users_ports[0]}, which the task omits: add network to the task")
     if not old.image_id and task.root is None and old.has_booted:
         draft.refuse("a replace would lose the server's root volume, which the task omits: add a root to block_device")
     elif task.block_device is None and (draft.shown_record("local_disks") or draft.shown_record("block_device")):

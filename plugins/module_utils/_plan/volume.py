@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from .._arguments.values import is_uuid, without_unset
 from .._fields import KNOWN_AFTER_APPLY
-from .._state.catalog import IMAGE, SNAPSHOT, VOLUME, VOLUME_TYPE, VOLUME_ZONE, Catalog
+from .._state.catalog import IMAGE, SNAPSHOT, VOLUME, VOLUME_TYPE, VOLUME_ZONE, Catalog, Kind
 from .._state.describe import describe_volume
 from .._state.matching import refers_to
 from .._state.resources import Volume, id_of
 from .._state.wanted import Ref, WantedVolume
 from .._versions import GROWS_ATTACHED
+from .._wording import some
 from .change import Plan, change
 from .draft import Draft, ambiguity
 from .image import resolve_image
 from .steps import DeleteVolume, EditVolume, GrowVolume, MakeVolume, SetReadOnly
+
+_SOURCE_ARGUMENTS = {"snapshot": "snapshot_id", "volume": "source_vol_id"}
 
 
 def find_volumes(catalog: Catalog, wanted: WantedVolume) -> Sequence[Volume]:
@@ -74,6 +78,8 @@ def design_volume(draft: Draft, wanted: WantedVolume, argument: str | None = Non
         original = draft.find(VOLUME, wanted.source, argument or "source_vol_id")
         future = replace(future, source_volume_id=original.id if original else KNOWN_AFTER_APPLY)
         smallest = original.size if original else 0
+        if original:
+            check_not_reserved(draft, original, f"{original} cannot be copied")
     if wanted.size is None and wanted.source_type in ("blank", "image"):
         draft.refuse("size is needed to create a volume, unless it is a copy of a snapshot or a volume")
     elif wanted.size and wanted.size < smallest:
@@ -118,17 +124,21 @@ def fixed_differences(draft: Draft, wanted: WantedVolume, volume: Volume) -> Ite
         if not (source.names(volume.image_id, volume.image_name) or by_name_now):
             yield "image", volume.image_name or volume.image_id, source.value
     elif source:
-        argument, origin = ("snapshot_id", volume.snapshot_id)
-        if wanted.source_type == "volume":
-            argument, origin = "source_vol_id", volume.source_volume_id
+        origin = volume.source_volume_id if wanted.source_type == "volume" else volume.snapshot_id
         if origin is None or (origin != source.value and not _may_have_been(draft, wanted, source, origin)):
-            yield argument, origin, source.value
+            yield _SOURCE_ARGUMENTS[wanted.source_type], origin, source.value
 
 
 def _may_have_been(draft: Draft, wanted: WantedVolume, source: Ref, origin: str) -> bool:
-    """A source given by name may have been deleted since, and that is no difference."""
-    now = draft.catalog.get(SNAPSHOT, origin) if wanted.source_type == "snapshot" else draft.catalog.get(VOLUME, origin)
-    return now.name == source.value if now else not is_uuid(source.value)
+    """A source given by name may have been deleted or renamed since, and that is no difference."""
+    kind: Kind[Any] = SNAPSHOT if wanted.source_type == "snapshot" else VOLUME
+    now = draft.catalog.get(kind, origin)
+    if now is None or now.name == source.value:
+        return now is not None or not is_uuid(source.value)
+    was_renamed = not (is_uuid(source.value) or source.is_unknown or draft.candidates(kind, source))
+    if was_renamed:
+        draft.unverified.append("block_device" if draft.kind == "server" else _SOURCE_ARGUMENTS[wanted.source_type])
+    return was_renamed
 
 
 def grow_volume(draft: Draft, volume: Volume, size: int, argument: str) -> GrowVolume:
@@ -137,9 +147,9 @@ def grow_volume(draft: Draft, volume: Volume, size: int, argument: str) -> GrowV
     return GrowVolume(volume.id, size)
 
 
-def check_growable(draft: Draft, volume: Volume, argument: str) -> None:
+def check_not_reserved(draft: Draft, volume: Volume, what: str) -> None:
     if volume.status not in ("available", "in-use") and not volume.is_busy:
-        draft.refuse(f"{argument} cannot change while the volume is {volume.status}, as that of a shelved server is")
+        draft.refuse(f"{what} while the volume is {volume.status}, as that of a shelved server is")
 
 
 def check_healthy(draft: Draft, volume: Volume) -> None:
@@ -171,7 +181,7 @@ def _update(draft: Draft, wanted: WantedVolume, volume: Volume) -> Volume:
         replaced = {key: volume.metadata[key] for key in edited if key in volume.metadata}
         draft.add(change("metadata", replaced, edited, "update", wanted.metadata), EditVolume(volume.id, {}, edited))
     if wanted.size and wanted.size > volume.size:
-        check_growable(draft, volume, "size")
+        check_not_reserved(draft, volume, "size cannot change")
         step = grow_volume(draft, volume, wanted.size, "size")
         draft.add(change("size", volume.size, wanted.size, "update", wanted.size, effect="grown in place"), step)
         future = replace(future, size=wanted.size)
@@ -194,4 +204,7 @@ def _delete(draft: Draft, volume: Volume) -> None:
     if volume.devices or volume.status in ("in-use", "reserved"):
         holders = ", ".join(draft.catalog.holders(volume.id)) or "a server"
         draft.missing[f"the volume is attached to {holders}: detach it first"] = "state"
+    snapshots = [each for each in draft.catalog.search(SNAPSHOT, volume_id=volume.id) if each.volume_id == volume.id]
+    if snapshots:
+        draft.missing[f"the volume has snapshots ({some(map(str, snapshots))}): delete them first"] = "state"
     draft.add(change("volume", str(volume), None, "delete", volume.id), DeleteVolume(volume.id))

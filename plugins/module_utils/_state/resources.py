@@ -157,6 +157,7 @@ class FloatingIp(NetworkResource):
 
     network_id: str = ""
     port_id: str | None = None
+    fixed_address: str | None = None  # The one of the port's that it leads to.
 
 
 def parse_floating_ip(raw: Json) -> FloatingIp:
@@ -166,6 +167,7 @@ def parse_floating_ip(raw: Json) -> FloatingIp:
         raw.get("description") or "",
         raw["floating_network_id"],
         raw["port_id"],
+        raw.get("fixed_ip_address"),
     )
 
 
@@ -218,10 +220,11 @@ def parse_port(raw: Json) -> Port:
 class Snapshot(Named):
     size: int = 1
     status: str = "available"
+    volume_id: str = ""
 
 
 def parse_snapshot(raw: Json) -> Snapshot:
-    return Snapshot(raw["id"], raw.get("name") or "", raw["size"], raw["status"])
+    return Snapshot(raw["id"], raw.get("name") or "", raw["size"], raw["status"], raw["volume_id"])
 
 
 @dataclass(frozen=True)
@@ -241,6 +244,7 @@ class Volume(Named):
     source_volume_id: str | None = None
     devices: Mapping[str, str] = field(default_factory=dict)  # By server id; completed attachments only.
     created: str = ""
+    min_ram: int = 0  # That of its image.
 
     @property
     def is_busy(self) -> bool:
@@ -268,6 +272,7 @@ def parse_volume(raw: Json) -> Volume:
         raw.get("source_volid"),
         {attachment["server_id"]: attachment.get("device") or "" for attachment in raw.get("attachments") or ()},
         moment(raw.get("created_at")),
+        int(image.get("min_ram") or 0),
     )
 
 

@@ -64,11 +64,9 @@ argument_specs:
       boot_from_image_user_data:
         type: str
         description: A cloud-init document or script, as plain text.
-        no_log: true
       boot_from_image_admin_pass:
         type: str
         description: The administrator's password.
-        no_log: true
       boot_from_image_metadata:
         type: dict
         description: The server's metadata.
@@ -116,7 +114,8 @@ argument_specs:
       boot_from_image_add_to_inventory:
         type: bool
         description: Adds the server to the inventory under its name, with C(ansible_host) set and the
-          module's C(instance) in C(stackplan_instance). A preview adds only servers that exist.
+          module's C(instance) in C(stackplan_instance). A preview adds only servers that exist. Ansible cannot
+          add hosts under the C(free) strategy.
         default: false
       boot_from_image_inventory_groups:
         type: list

@@ -99,7 +99,8 @@ argument_specs:
       cluster_add_to_inventory:
         type: bool
         description: Adds each member to the inventory under its name, with C(ansible_host) set and the
-          module's C(instance) in C(stackplan_instance). A preview adds only servers that exist.
+          module's C(instance) in C(stackplan_instance). A preview adds only servers that exist. Ansible cannot
+          add hosts under the C(free) strategy.
         default: false
       cluster_inventory_groups:
         type: list

@@ -20,7 +20,7 @@
 
 - name: Delete the data volumes
   ansible.builtin.include_tasks: ../../_shared/delete_volumes.yml
-  when: cluster_state == 'absent' and cluster_delete_data_volumes | bool and cluster_result is success
+  when: cluster_state == 'absent' and cluster_result is success
   vars:
     stackplan_role: cluster
     stackplan_connection: "{{ _cluster_task.connection }}"

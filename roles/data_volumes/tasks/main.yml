@@ -7,7 +7,7 @@
   block:
     - name: Volume
       stackplan.compute.os_volume_v3:
-        _arguments: "{{ dict(_data_volumes_entry.items() | rejectattr(0, 'eq', 'tag'), **_data_volumes_cloud) }}"
+        _arguments: "{{ dict(data_volumes_volumes[data_volumes_index].items() | rejectattr(0, 'eq', 'tag'), **_data_volumes_cloud) }}"
         state: present
       loop: "{{ _data_volumes_indexes if data_volumes_state == 'present' else [] }}"
       loop_control: &loop_control
@@ -42,7 +42,7 @@
 
 - name: Delete the volumes
   ansible.builtin.include_tasks: ../../_shared/delete_volumes.yml
-  when: data_volumes_state == 'absent' and data_volumes_delete_volumes | bool
+  when: data_volumes_state == 'absent' and data_volumes_delete_volumes | string is match('(?i)(y|yes|t|true|on|1)$')
   vars:
     stackplan_role: data_volumes
     stackplan_connection: "{{ _data_volumes_cloud }}"

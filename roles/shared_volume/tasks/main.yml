@@ -47,7 +47,7 @@
 
 - name: Delete the volume
   ansible.builtin.include_tasks: ../../_shared/delete_volumes.yml
-  when: shared_volume_state == 'absent' and shared_volume_delete_volume | bool
+  when: shared_volume_state == 'absent' and shared_volume_delete_volume | string is match('(?i)(y|yes|t|true|on|1)$')
   vars:
     stackplan_role: shared_volume
     stackplan_connection: "{{ _shared_volume_cloud }}"
