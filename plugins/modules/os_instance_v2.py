@@ -533,7 +533,7 @@ instance:
       description: Its flavor's name.
       type: str
     image_id:
-      description: Its image's id. Null if it boots from a volume.
+      description: Its image's id. Null if it was made from a volume alone.
       type: str
     image_name:
       description: That image's present name. Null if the image is gone.

@@ -94,3 +94,28 @@ def test_a_floating_ip_on_a_nic_with_two_ipv4_addresses_moves_over(instance, clo
         heir["id"],
         network["subnets"][1:],
     )
+
+
+def test_pinning_one_ip_family_keeps_the_other(web, cloud, name):
+    network = cloud.create_network(cidrs=["198.18.64.0/24", "2001:db8:64::/64"])
+    (nic,) = web(network=[{"uuid": network["id"]}])["instance"]["network"]
+
+    web.converge(network=[{"uuid": network["id"], "fixed_ip_v6": nic["fixed_ip_v6"]}], **REPLACE)
+
+    heir = port_on(cloud, the_server(cloud, name), network)
+    assert nic["fixed_ip_v6"] in addresses(heir)
+    assert {each["subnet_id"] for each in heir["fixed_ips"]} == set(network["subnets"])
+
+
+def test_reordered_nics_on_one_network_keep_their_own_ports(web, cloud):
+    nics = [
+        {**PRIVATE, "security_groups": [group], "allowed_address_pairs": [{"ip_address": "198.18.9.9"}]}
+        for group in ("web", "db")
+    ]
+    before = [nic["port"] for nic in web(network=nics)["instance"]["network"]]
+
+    for order in (-1, 1):
+        result = web.converge(
+            network=nics[::order], create_before_destroy=False, config_drive=order < 0, allow_replace=True
+        )
+        assert [nic["port"] for nic in result["instance"]["network"]] == before[::order]

@@ -303,3 +303,16 @@ def test_a_preview_knows_that_a_new_nic_gets_the_default_group(web):
     result = web.converge(network=[{**PRIVATE, "security_groups": ["web"]}, BACKEND])
 
     assert result.preview["instance"]["security_groups"] == result["instance"]["security_groups"] == ["default", "web"]
+
+
+def test_the_floating_ip_of_a_nic_with_two_ipv4_addresses_is_changed(instance, cloud, name):
+    network = cloud.create_network(routed=True)
+    port = cloud.create_port(network, fixed_ips=[{"ip_address": f"198.18.64.{host}"} for host in (8, 9)])
+    cloud.create_server(name, networks=[{"port": port["id"]}])
+    cloud.create_floating_ip(port, fixed_ip_address="198.18.64.8")
+    address = cloud.create_floating_ip()["floating_ip_address"]
+
+    instance.converge(name=name, network=[{"port": port["id"], "fixed_ip_v4": "198.18.64.9", "floating_ip": address}])
+
+    (held,) = cloud.floating_ips(port_id=port["id"])
+    assert (held["floating_ip_address"], held["fixed_ip_address"]) == (address, "198.18.64.9")

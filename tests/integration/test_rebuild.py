@@ -227,3 +227,22 @@ def test_a_first_trigger_is_only_noted(bare, cloud):
 
     assert bare.converge(rebuild_trigger="2")["unverified"] == []
     assert cloud.actions(server) == ["create", "rebuild"]
+
+
+def test_a_snapshot_of_a_volume_backed_server_makes_one_that_is_never_rebuilt(bare, instance, cloud, name):
+    original = bare(name=f"{name}-original", image_name=None, block_device=[root_from("cirros")])["instance"]
+    image_id = cloud.act(original, "createImage", {"name": f"{name}-golden"})["image_id"]
+    cloud.wait_until(lambda: cloud.cinder.get("/snapshots", status="available")["snapshots"], "the snapshot")
+    by_hand = cloud.create_server(image=image_id, networks="none")
+    bare = bare.using(image_name=f"{name}-golden")
+
+    instance.ok(name=by_hand["name"], image_name=f"{name}-golden")
+    old = bare.converge()["instance"]
+    (root,) = old["volumes"]
+    assert old["image_id"] == image_id
+    assert bare.refused(key_pair="key1", allow_rebuild=True)["action"] == "replace"
+
+    new = bare.converge(key_pair="key1", allow_replace=True)["instance"]
+
+    assert new["id"] != old["id"]
+    assert cloud.volume(root)["status"] == "available"

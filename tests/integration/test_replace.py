@@ -294,13 +294,14 @@ def test_a_new_image_replaces_a_volume_backed_server(web, cloud, name):
 
 def test_on_a_cloud_that_soft_deletes(web, cloud, faults, name):
     faults.soft_delete()
-    old = web()["instance"]
+    old = web(network=[POOLED])["instance"]
     unlisted = cloud.create_volume()
     cloud.attach(old, unlisted, delete_on_termination=True)
 
-    web.converge(**ELSEWHERE)
+    result = web.converge(**ELSEWHERE, network=[POOLED])
 
     assert cloud.server(old)["status"] == "SOFT_DELETED"
+    assert [each["type"] for each in result["remaining"]] == ["server"]
     assert cloud.volume(unlisted)["status"] == "available"
 
     address = ipv4(port_on(cloud, the_server(cloud, name), "private"))
@@ -395,3 +396,14 @@ def test_a_server_that_has_run_is_not_replaced_for_being_in_error(web, cloud, ad
     web.converge(**ELSEWHERE)
 
     assert the_server(cloud, name)["status"] == "ACTIVE"
+
+
+def test_settling_keeps_the_old_server_if_a_resize_will_do(web, cloud, faults, name):
+    web = web.using(availability_zone=None)
+    old = web(availability_zone="az1")["instance"]
+    leave_unfinished(web, faults, cloud, old, flavor_name="m1.small")
+
+    web(flavor_name="m1.small", allow_replace=True)
+
+    kept = the_server(cloud, name)
+    assert (kept["id"], kept["flavor"]["original_name"]) == (old["id"], "m1.small")

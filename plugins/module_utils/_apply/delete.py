@@ -85,7 +85,7 @@ def _after_soft_deletion(job: Job, step: steps.Delete) -> None:
     ports = [
         port for port in server.ports if is_users_port(server, port) or (port.is_own and not step.clears_ports_first)
     ]
-    addresses = [] if step.clears_ports_first else [each for each in server.floating_ips if each.is_own]
+    addresses = [each for port in server.ports for each in floating_ips.still_on(job, port, port.floating_ips)]
     job.remaining += [
         {"type": "server", "id": server.id, "status": "SOFT_DELETED"},
         *({"type": "volume", "id": each} for each in server.volumes if each in step.doomed or each == root_id),

@@ -15,6 +15,10 @@ from .._state.resources import FloatingIp, Json, Port
 from .job import Job
 
 
+def _leading_to(port_id: str | None, fixed_address: str | None) -> Json:
+    return {"port_id": port_id} | without_unset({"fixed_ip_address": fixed_address})
+
+
 def update(job: Job, floating_ip: FloatingIp, attributes: Json) -> None:
     doing = f"update the floating IP {floating_ip.name}"
     job.cloud.neutron.write("PUT", f"/floatingips/{floating_ip.id}", {"floatingip": attributes}, doing)
@@ -38,8 +42,7 @@ def relabel(job: Job, floating_ips: Iterable[FloatingIp]) -> None:
     mislabelled = [each for each in floating_ips if each.is_own and each.description != job.description]
     for each in _as_they_are_now(job, mislabelled):
         if each.is_own:  # With its port, since some clouds take an update without one for a disassociation.
-            target = {"port_id": each.port_id} | without_unset({"fixed_ip_address": each.fixed_address})
-            update(job, each, {"description": job.description, **target})
+            update(job, each, {"description": job.description, **_leading_to(each.port_id, each.fixed_address)})
 
 
 def set_free(job: Job, port: Port, floating_ips: Iterable[FloatingIp]) -> list[FloatingIp]:
@@ -58,37 +61,31 @@ def set_floating_ip(job: Job, step: steps.SetFloatingIp) -> None:
     except CloudError:
         with contextlib.suppress(TaskError):
             for floating_ip in displaced:
-                update(job, floating_ip, {"port_id": step.port.id})
+                update(job, floating_ip, _leading_to(step.port.id, floating_ip.fixed_address))
         raise
 
 
 def associate(job: Job, port_id: str, floating: steps.Floating) -> None:
-    existing = floating.existing
+    existing, target = floating.existing, _leading_to(port_id, floating.fixed_address)
     if existing:
-        _move(job, existing, port_id, {"description": ""} if existing.is_own else {})
+        _move(job, existing, target | ({"description": ""} if existing.is_own else {}))
         return
     idle = job.now().search(FLOATING_IP, description=job.description)
     spare = next((each for each in idle if each.port_id is None and each.network_id == floating.pool_id), None)
     if spare:
-        update(job, spare, {"port_id": port_id})
+        update(job, spare, target)
         return
-    body = {
-        "floatingip": {
-            "floating_network_id": floating.pool_id,
-            "port_id": port_id,
-            "description": job.description,
-        }
-    }
+    body = {"floatingip": {"floating_network_id": floating.pool_id, "description": job.description, **target}}
     job.cloud.neutron.write("POST", "/floatingips", body, f"allocate a floating IP for {job.name}")
 
 
-def _move(job: Job, floating_ip: FloatingIp, port_id: str, attributes: Json) -> None:
+def _move(job: Job, floating_ip: FloatingIp, attributes: Json) -> None:
     """Neutron would take it from anyone, so look who has it now."""
     now = job.now().get(FLOATING_IP, floating_ip.id)
-    if now is None or now.port_id not in (None, floating_ip.port_id, port_id):
+    if now is None or now.port_id not in (None, floating_ip.port_id, attributes["port_id"]):
         raise LookAgainError(f"The floating IP {floating_ip.name} was taken or released while this task ran.")
-    if now.port_id != port_id or attributes:
-        update(job, floating_ip, {"port_id": port_id, **attributes})
+    if attributes != {"port_id": now.port_id}:
+        update(job, floating_ip, attributes)
 
 
 def hand_over(job: Job, step: steps.HandOver) -> None:
@@ -96,4 +93,4 @@ def hand_over(job: Job, step: steps.HandOver) -> None:
     for port, floating_ips in zip(match_nics(job.now(), step.nics, heir), step.floating_ips):
         for floating_ip in floating_ips:
             if port and floating_ip.network_id not in [each.network_id for each in port.floating_ips]:
-                _move(job, floating_ip, port.id, {})
+                _move(job, floating_ip, {"port_id": port.id})

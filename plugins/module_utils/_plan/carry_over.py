@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
+from .._fields import is_unknown
 from .._state.catalog import SERVER_GROUP, SUBNET
 from .._state.describe import group_names, likely_flavor_id
 from .._state.nics import listed_ports
@@ -119,20 +120,28 @@ def _with_traits(draft: ServerDraft, nic: Nic, port: Port | None) -> Nic:
         port_security=is_secured,
         vnic_type=nic.vnic_type or port.vnic_type,
         tag=nic.tag or (draft.catalog.nic_tags(draft.server.id).get(port.id) if shows_tags else None),
-        inherited_subnets=_subnets_to_keep(draft, port),
+        follows=port.id,
+        inherited_subnets=_subnets_to_keep(draft, nic, port),
         address_pairs=inherited_pairs if nic.address_pairs is None else nic.address_pairs,
     )
 
 
-def _subnets_to_keep(draft: ServerDraft, port: Port) -> tuple[str, ...]:
-    """Another subnet may lack the router that the server's floating IP needs."""
+def _subnets_to_keep(draft: ServerDraft, nic: Nic, port: Port) -> tuple[str, ...]:
+    """Another subnet may lack the router that a floating IP needs, and naming one family leaves the other out."""
     subnets = draft.catalog.search(SUBNET, network_id=port.network_id)
+    named = {
+        subnet.ip_version
+        for subnet in subnets
+        if (nic.subnet and nic.subnet.names(subnet.id, subnet.name))
+        or any(subnet.holds(address) for address in nic.addresses if not is_unknown(address))
+    }
     has_choice = len(subnets) > len({subnet.ip_version for subnet in subnets})
-    if not has_choice or any(subnet.is_segment for subnet in subnets):
+    if not (named or has_choice) or any(subnet.is_segment for subnet in subnets):
         return ()
     # One of each family, or Neutron would not know which address a floating IP is to lead to.
     addresses = next((each.fixed_address for each in port.floating_ips), port.address(4)), port.address(6)
-    return tuple(port.addresses[address] for address in addresses if address and address in port.addresses)
+    held = {port.addresses.get(address or "") for address in addresses}
+    return tuple(each.id for each in subnets if each.id in held and each.ip_version not in named and not each.automatic)
 
 
 def _readable_hints(draft: ServerDraft) -> Hints | None:

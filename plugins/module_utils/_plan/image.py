@@ -67,7 +67,7 @@ def check_image_fits(draft: Draft, image: Image, flavor: Flavor, root_size: int 
 def _origin(draft: ServerDraft) -> tuple[Volume | None, str | None]:
     """The server's root volume, if it has one, and the id of the image that its root was made from."""
     root = root_volume(draft.catalog, draft.server)
-    return root, root.image_id if root else draft.server.image_id
+    return root, draft.server.nominal_image_id or (root.image_id if root else draft.server.image_id)
 
 
 def current_image(draft: ServerDraft) -> tuple[str | None, str | None]:
@@ -81,7 +81,7 @@ def compare_image(draft: ServerDraft, request: Ref) -> None:
     server, argument = draft.server, draft.argument("image")
     recorded = server.record.get("image")
     root, image_id = _origin(draft)
-    if request.by == "id" and request.value == image_id:
+    if request.by == "id" and request.value in (image_id, root and root.image_id):
         return
     has_stayed = image_id is None or server.recalls("image", ("image", image_id))
     if recorded and has_stayed and server.recalls("image", _as_requested(request)):

@@ -112,7 +112,7 @@ def _new_port(
     doomed = [port for server in holders for port in server.ports if not is_users_port(server, port)]
     inherited = [{"subnet_id": subnet_id} for subnet_id in nic.inherited_subnets]
     attributes = {
-        "fixed_ips": fixed_ips(draft, nic, network.id, [*spare, *doomed]) or inherited or None,
+        "fixed_ips": [*fixed_ips(draft, nic, network.id, [*spare, *doomed]), *inherited] or None,
         "security_groups": list(groups) if groups is not None and is_secured else None,
         "port_security_enabled": None if is_secured == network.port_security else is_secured,
         "allowed_address_pairs": pair_entries(nic.address_pairs or ()) or None,

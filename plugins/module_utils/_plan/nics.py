@@ -102,7 +102,9 @@ def _edit(draft: ServerDraft, nic: Nic, port: Port) -> Port:
     steps: list[Step] = [EditPort(port, edits)] if edits else []
     floating = _floating_change(draft, nic, port)
     if floating:
-        steps.append(SetFloatingIp(port, floating))
+        choices = [] if "fixed_ips" in edits else [address for address in port.addresses if ":" not in address]
+        target = (nic.fixed_ip_v4 or choices[0]) if len(choices) > 1 else None
+        steps.append(SetFloatingIp(port, replace(floating, fixed_address=target)))
         draft.leaves_leftovers |= any(each.is_own for each in port.floating_ips)
         future = with_floating(future, floating)
     if steps:

@@ -49,7 +49,8 @@ def _for_admins(draft: ServerDraft, blueprint: Blueprint) -> Iterator[str]:
     task, old = draft.wanted, draft.server
     if task.hypervisor_hostname or ":" in (task.availability_zone or ""):
         yield "only an admin may choose the new server's host"
-    if blueprint.outcome["image_id"] and blueprint.flavor.disk == 0 and not (old.image_id and old.flavor.disk == 0):
+    boots_locally = blueprint.outcome["image_id"] and not (blueprint.image and blueprint.image.brings_volumes)
+    if boots_locally and blueprint.flavor.disk == 0 and not (old.image_id and old.flavor.disk == 0):
         yield f"{blueprint.flavor.name} has no disk, so only an admin may boot it without a root volume"
     known = {KNOWN_AFTER_APPLY, *(port.network_id for port in old.ports)}
     for network_id in sorted({nic.network_id for nic in blueprint.boot.nics} - known):

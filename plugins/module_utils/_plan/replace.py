@@ -25,8 +25,6 @@ def plan_replace(draft: ServerDraft, obstacle_to_rebuild: str | None) -> Plan:
     draft.unverified, draft.warnings = [], []
     if task.id:
         draft.refuse("a server that is found by id is never replaced: find it by name instead")
-    _refuse_losses(draft)
-
     inheritance = inherit(draft)
     reason_to_delete_first = _reason_to_delete_first(draft)
     if reason_to_delete_first and inheritance.essentials:
@@ -38,6 +36,7 @@ def plan_replace(draft: ServerDraft, obstacle_to_rebuild: str | None) -> Plan:
     spare += [port for port in old.ports if port.is_own and reason_to_delete_first]
     marks = Record(fleet=task.fleet or old.record.fleet, replaces=server_mark(old.id)).with_entries(inheritance.entries)
     blueprint = design(draft, task, inheritance.whole, marks, spare, [old])
+    _refuse_losses(draft, blueprint)
     retirement = retire(draft, bool(reason_to_delete_first), blueprint.kept_ports)
     check_quota(draft, blueprint, bool(reason_to_delete_first))
     if reason_to_delete_first:
@@ -110,7 +109,7 @@ def _as_replacement(
     return (replace(causes[0], details=(order, *retirement.details)), *causes[1:], *others)
 
 
-def _refuse_losses(draft: ServerDraft) -> None:
+def _refuse_losses(draft: ServerDraft, blueprint: Blueprint) -> None:
     task, old = draft.wanted, draft.server
     refuse_losses(draft, "replace")
     if task.user_data is None and old.record.get("user_data") is None:
@@ -118,7 +117,8 @@ def _refuse_losses(draft: ServerDraft) -> None:
     users_ports = [port for port in old.ports if is_users_port(old, port) and old.recalls("network", ("port", port.id))]
     if users_ports and task.network is None and not task.network_mode:
         draft.refuse(f"a replace would lose the port {users_ports[0]}, which the task omits: add network to the task")
-    if not old.image_id and task.root is None and old.has_booted:
+    gets_a_root = task.root is not None or (blueprint.image is not None and blueprint.image.brings_volumes)
+    if not old.image_id and not gets_a_root and old.has_booted:
         draft.refuse("a replace would lose the server's root volume, which the task omits: add a root to block_device")
     elif task.block_device is None and (draft.shown_record("local_disks") or draft.shown_record("block_device")):
         draft.refuse("a replace would lose the server's block_device, which the task omits: add it to the task")

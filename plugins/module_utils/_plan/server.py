@@ -22,7 +22,7 @@ from .update import plan_existing
 
 
 def plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]) -> Plan:
-    servers = [as_booted(catalog, server) for server in servers]
+    servers = [as_booted(catalog, server) if wanted.present else server for server in servers]
     pair = _unfinished_replace(servers)
     draft = Draft(catalog, "server", wanted.name or wanted.key, wanted.key)
     if len(servers) > 1 and pair is None:
@@ -55,11 +55,11 @@ def _unfinished_replace(servers: Sequence[Server]) -> tuple[Server, Server] | No
 
 
 def _settle(catalog: Catalog, wanted: WantedServer, old: Server, new: Server) -> Plan:
-    """Keep whichever is closer to the task. In doubt that is the old one, which has the data."""
+    """Keep the old one, which has the data, unless the task would erase that and the new one is closer to it."""
     for_old, for_new = plan_existing(catalog, wanted, old, new), plan_existing(catalog, wanted, new, old)
 
     def distance(plan: Plan) -> int:
-        return max(ACTIONS.index(plan.action), ACTIONS.index("update"))
+        return max(ACTIONS.index(plan.action), ACTIONS.index("resize"))
 
     keeps_new = new.state != "error" and distance(for_new) < distance(for_old) and for_new.action != "replace"
     rest, kept, other = (for_new, new, old) if keeps_new else (for_old, old, new)

@@ -16,13 +16,15 @@ class SparePorts:
         named = [nic.port for nic in nics if nic.port]
         self.unclaimed = [port for port in ports if not any(ref.names(port.id, port.name) for ref in named)]
         self._all = ports
+        self._followed = {nic.follows for nic in nics}
         self._asked_for = {address for nic in nics for address in nic.addresses}
 
     def claim(self, catalog: Catalog, nic: Nic, network_id: str) -> Port | None:
         others_addresses = self._asked_for - set(nic.addresses)
         for port in self.unclaimed:
             fits = port.network_id == network_id and port.vnic_type == (nic.vnic_type or "normal")
-            if fits and others_addresses.isdisjoint(port.addresses) and has_addresses(catalog, nic, port):
+            is_free = port.id == nic.follows or port.id not in self._followed
+            if fits and is_free and others_addresses.isdisjoint(port.addresses) and has_addresses(catalog, nic, port):
                 self.unclaimed.remove(port)
                 return port
         return None

@@ -85,6 +85,7 @@ class Floating:
 
     existing: FloatingIp | None = None
     pool_id: str | None = None
+    fixed_address: str | None = None  # Where it is to lead, if the port has several.
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ def likely_flavor_id(catalog: Catalog, server: Server) -> str:
 
 def describe_server(catalog: Catalog, server: Server, wanted: WantedServer, plugged: Sequence[Plugged]) -> Json:
     nics = [_describe_nic(catalog, nic, port) for nic, port in plugged]
+    image_id = server.image_id or server.nominal_image_id
     by_preference = sorted(nics, key=lambda nic: not nic["access_network"])
 
     def first(*keys: str) -> str | None:
@@ -57,8 +58,8 @@ def describe_server(catalog: Catalog, server: Server, wanted: WantedServer, plug
         "availability_zone": server.zone,
         "flavor_id": likely_flavor_id(catalog, server),
         "flavor_name": server.flavor.name,
-        "image_id": server.image_id,
-        "image_name": name_of(catalog, IMAGE, server.image_id),
+        "image_id": image_id,
+        "image_name": name_of(catalog, IMAGE, image_id),
         "key_pair": server.key_pair,
         "security_groups": group_names(catalog, (group for nic, port in plugged for group in port.groups)),
         "access_ip_v4": first("fixed_ip_v4"),

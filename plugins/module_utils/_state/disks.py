@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from .catalog import SNAPSHOT, VOLUME, Catalog
+from .catalog import IMAGE, SNAPSHOT, VOLUME, Catalog
 from .matching import match, refers_to
 from .resources import Volume
 from .server import Server
@@ -20,17 +20,20 @@ def _first_device(devices: Mapping[str, str | None]) -> str | None:
 
 
 def as_booted(catalog: Catalog, server: Server) -> Server:
-    """Nova shows an image for a server that was given both one and a root volume. It boots from the volume."""
-    local_disks = server.record.get("local_disks")
-    was_made_here = local_disks is not None and not local_disks.assumed
-    if was_made_here or not (server.image_id and server.volumes and catalog.version("cinder")):
+    """Nova shows an image also for a server whose root is a volume that was given beside the image, or came with it."""
+    if not (server.image_id and server.volumes):
+        return server
+    local_disks, image = server.record.get("local_disks"), catalog.get(IMAGE, server.image_id)
+    was_made_here = local_disks is not None and not local_disks.assumed  # So it was never given both.
+    if (was_made_here and image and not image.brings_volumes) or not catalog.version("cinder"):
         return server
     bootable = [volume for volume in attached_volumes(catalog, server) if volume.bootable]
     devices = volume_devices(catalog, server, bootable)
     for volume in bootable:
         # A data disk on another bus than the root's can be sda or hda.
-        if devices[volume.id].endswith("vda" if volume.image_id != server.image_id else ("vda", "sda")):
-            return replace(server, image_id=None)
+        is_of_image = volume.image_id == server.image_id or (image is not None and image.brings_volumes)
+        if devices[volume.id].endswith(("vda", "sda") if is_of_image else "vda"):
+            return replace(server, image_id=None, nominal_image_id=server.image_id)
     return server
 
 

@@ -44,6 +44,7 @@ class Image(Named):
     min_disk: int = 0
     created: str = ""
     updated: str = ""
+    brings_volumes: bool = False  # A snapshot of a server that boots from a volume, as its copies will.
 
 
 def parse_image(raw: Json) -> Image:
@@ -56,6 +57,7 @@ def parse_image(raw: Json) -> Image:
         max(raw.get("min_disk") or 0, -(-size // 2**30)),
         moment(raw.get("created_at")),
         moment(raw.get("updated_at")),
+        "block_device_mapping" in raw,
     )
 
 

@@ -40,6 +40,7 @@ class Server(Named):
     record: Record = field(default_factory=Record)
     flavor: Flavor = field(default_factory=lambda: Flavor("", ""))
     image_id: str | None = None  # None if it boots from a volume.
+    nominal_image_id: str | None = None  # The one that Nova shows for such a server, if any.
     key_pair: str | None = None
     config_drive: bool = False
     zone: str | None = None

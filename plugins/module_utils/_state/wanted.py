@@ -50,7 +50,8 @@ class Nic:
     floating_ip_pool: Ref | None = None
     tag: str | None = None
     is_access: bool = False
-    inherited_subnets: tuple[str, ...] = ()  # The ids of its predecessor's, where Neutron might pick others.
+    follows: str | None = None  # In a replace, the id of the old server's port.
+    inherited_subnets: tuple[str, ...] = ()  # The ids of that port's, where Neutron might pick others or none.
 
     @property
     def addresses(self) -> list[str]:
