@@ -193,7 +193,7 @@ def test_parallelism_and_max_unavailable_bound_the_work(webs, cloud, name):
     slow = {**BARE, "metadata": {"devcloud_build_seconds": 3}}
     webs = webs.using(count=3, allow_rebuild=True)
 
-    webs(defaults=slow, parallelism=2)
+    webs(defaults={**slow, "rebuild_trigger": "0"}, parallelism=2)
     assert most_at_once(cloud, name, "create") == 2
 
     webs(defaults={**slow, "rebuild_trigger": "1"})
