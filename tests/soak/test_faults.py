@@ -179,14 +179,20 @@ def test_a_write_that_keeps_failing_is_given_up(kit, faults, count):
     assert result["changed"], "nobody knows whether those writes took effect"
 
 
-def test_slow_replies_are_abandoned_and_nothing_is_made_twice(kit, faults, count):
+def test_slow_replies_are_abandoned_and_nothing_is_made_twice(kit, devcloud, faults, count):
     slow = [("keystone", "POST", ""), ("glance", "GET", ""), ("nova", "GET", "/servers/detail")]
     slow += [("cinder", "POST", "/volumes$"), ("neutron", "POST", "/ports$"), ("nova", "POST", "/servers$")]
     for service, method, path in slow:
         faults.rule(service, method, path, when="after", delay=6)
     count("faults injected", len(slow))
     nic = {"name": "private", "security_groups": ["web"]}
+    mark = devcloud.mark()
     kit.server(api_timeout=4, network=[nic], block_device=[stories.named_disk(kit)])
+    # The log gets a request with its reply, and the last of these would otherwise count as the next test's.
+    kit.cloud.wait_until(
+        lambda: any(each.is_write and each.path.endswith("/servers") for each in devcloud.requests_since(mark)),
+        "the reply that was held back",
+    )
 
     found = kit.census.take()
     assert {kind: len(things) for kind, things in found.items()} == {
