@@ -68,27 +68,17 @@ VARIABLES: dict[str, Options] = {
 def translate(role: str, variables: Arguments, result: Json) -> Json:
     problems: list[str] = []
     given = clean(VARIABLES[role], variables, problems, f"{role}_")
-    options = given.get("options", {})
-    own = _among(given, FLEET) if role == "cluster" else _server_arguments(role, given, problems)
-    for name in options.keys() & own.keys():
-        problems.append(f"{role}_options cannot hold {name}, which {role}_{name}{'s' * (name == 'network')} sets")
-    arguments = options | own
-
     volumes = given.get("data_volumes", [])
-    disks = [_named_disk(volume) for volume in volumes]
-    doomed = [volume.get("name") for volume in volumes] if _deletes_volumes(given) else []
-    if doomed:
-        arguments["wait"] = True  # They cannot be deleted until their server has let go.
+    deletes_volumes = given.get("state") == "absent" and given.get("delete_data_volumes")
+    doomed = [str(volume.get("name")) for volume in volumes] if deletes_volumes else []
     if role == "cluster":
-        arguments |= {"defaults": _with_disks(arguments.get("defaults", {}), [], disks)} if disks else {}
+        arguments = _fleet_arguments(given, problems)
         members = _former_members(arguments, result) if doomed else []
-        doomed = [str(name).replace("{name}", member) for member in members for name in doomed]
+        doomed = [name.replace("{name}", member) for member in members for name in doomed]
     else:
-        first = _local_disks(given) if role == "boot_from_image" else [_root_volume(given, problems)]
-        if first or disks or "ephemeral_disks" in given:  # An empty list says "none".
-            arguments = _with_disks(arguments, first, disks)
+        arguments = _server_arguments(role, given, problems)
     return {
-        "arguments": arguments,
+        "arguments": arguments | ({"wait": True} if deletes_volumes else {}),  # Their server must have let go.
         "problems": [f"{problem}." for problem in problems],
         "doomed_volumes": list(dict.fromkeys(doomed)),
         "connection": _among(arguments, spellings(WRITING) - {"state", "wait"}),
@@ -99,8 +89,12 @@ def _among(arguments: Arguments, names: Container[str]) -> Arguments:
     return {name: value for name, value in arguments.items() if name in names}
 
 
-def _deletes_volumes(given: Arguments) -> bool:
-    return given.get("state") == "absent" and given.get("delete_data_volumes", False)
+def _with_options(role: str, given: Arguments, own: Arguments, problems: list[str]) -> Arguments:
+    options: Arguments = given.get("options", {})
+    for name in sorted(options.keys() & own.keys()):
+        variable = "networks" if name == "network" else name
+        problems.append(f"{role}_options cannot hold {name}, which {role}_{variable} sets")
+    return options | own
 
 
 def _id_or_name(value: object) -> Arguments:
@@ -108,13 +102,23 @@ def _id_or_name(value: object) -> Arguments:
 
 
 def _server_arguments(role: str, given: Arguments, problems: list[str]) -> Arguments:
-    arguments = _among(given, INSTANCE)
     nics, floating = given.get("networks", []), _among(given, ("floating_ip", "floating_ip_pool"))
     if nics:
         next((nic for nic in nics if boolean(nic.get("access_network"), strict=False)), nics[0]).update(floating)
     elif floating:
         problems.append(f"A floating IP needs a network in {role}_networks")
-    return arguments | ({"network": nics} if "networks" in given else {})
+    own = _among(given, INSTANCE) | ({"network": nics} if "networks" in given else {})
+    arguments = _with_options(role, given, own, problems)
+    first = _local_disks(given) if role == "boot_from_image" else [_root_volume(given, problems)]
+    lists_disks = first or given.get("data_volumes") or "ephemeral_disks" in given  # An empty list says "none".
+    return _with_disks(arguments, first, given) if lists_disks else arguments
+
+
+def _fleet_arguments(given: Arguments, problems: list[str]) -> Arguments:
+    arguments = _with_options("cluster", given, _among(given, FLEET), problems)
+    if given.get("data_volumes"):
+        arguments["defaults"] = _with_disks(arguments.get("defaults", {}), [], given)
+    return arguments
 
 
 def _former_members(arguments: Arguments, result: Json) -> list[str]:
@@ -126,10 +130,11 @@ def _former_members(arguments: Arguments, result: Json) -> list[str]:
     return [name for name in names if name not in spared and name in fleet.get("limit", names)]
 
 
-def _with_disks(server: Arguments, first: list[Arguments], last: list[Arguments]) -> Arguments:
-    """The user's own entries go between the role's."""
+def _with_disks(server: Arguments, first: list[Arguments], given: Arguments) -> Arguments:
+    """The user's own entries go between the role's first ones and its data volumes."""
     spelling = next((name for name in SERVER["block_device"].aliases if name in server), "block_device")
     own = server.get(spelling) or []
+    last = map(_named_disk, given.get("data_volumes", ()))
     return server | {spelling: [*first, *(own if isinstance(own, list) else [own]), *last]}
 
 

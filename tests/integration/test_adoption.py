@@ -136,7 +136,7 @@ def test_a_server_whose_record_was_erased_is_adopted_again(instance, name, cloud
     assert cloud.actions(made) == ["create"]
 
 
-def test_a_server_that_shows_an_image_but_boots_from_a_volume(instance, attach, info, cloud, name):
+def test_a_server_that_shows_an_image_but_boots_from_a_volume(instance, attach, info, cloud, faults, name):
     root = {"source_type": "image", "destination_type": "volume", "volume_size": 1, "boot_index": 0}
     server = cloud.create_server(name, block_device_mapping_v2=[root | {"uuid": cloud.image("cirros")["id"]}])
     (attachment,) = cloud.attachments(server)
@@ -151,6 +151,9 @@ def test_a_server_that_shows_an_image_but_boots_from_a_volume(instance, attach, 
     assert "would lose the server's root volume" in task.refused(config_drive=True, allow_replace=True)["msg"]
     assert "root volume" in attach.refused(instance=name, volume=attachment["volumeId"], state="absent")["msg"]
     assert task(block_device=[root_from("cirros")]).fields == ["record"]
+
+    faults.soft_delete()
+    assert {"type": "volume", "id": attachment["volumeId"]} in task(state="absent")["remaining"]
 
 
 def test_a_server_that_the_cloud_moves_to_another_zone_is_not_replaced(instance, cloud, admin, name):

@@ -9,7 +9,7 @@ from .._cloud.servers import get_server
 from .._cloud.watch import await_server
 from .._errors import CloudError, LostReplyError
 from .._plan import steps
-from .._state.disks import root_volume_id
+from .._state.disks import as_booted, root_volume_id
 from .._state.nics import is_users_port
 from .._state.server import GONE, Server
 from . import attachments, floating_ips, network, volumes
@@ -76,7 +76,7 @@ def _request(job: Job, step: steps.Delete) -> str:
 
 def _after_soft_deletion(job: Job, step: steps.Delete) -> None:
     server = step.server
-    root_id = root_volume_id(job.now(), server) if step.freed else None
+    root_id = root_volume_id(job.now(), as_booted(job.now(), server)) if step.freed else None
     for volume_id in step.freed:
         if volume_id != root_id:
             attachments.detach(job, steps.Detach(volume_id))
