@@ -41,8 +41,9 @@ def unanswered(with_faulty_write):
         result, (write, *later) = with_faulty_write(task, undisturbed, number, status, when)
         assert not result.get("failed"), result["msg"]
         assert result["changed"]
-        if when == "after" and write.path.endswith("/servers"):  # The log cannot tell a fleet's members apart.
-            creates = r"nova POST \S*/servers "
+        # The log cannot tell a fleet's members apart, so what they create side by side is counted.
+        if when == "after" and write.path.endswith(("/servers", "/floatingips")):
+            creates = f"POST {write.path} "
             assert len(result.sent(creates)) == len(undisturbed.sent(creates)) > 0
         elif not write.path.endswith("/action"):  # Restoring a lock shares that path; the census counts actions.
             unlooked = itertools.takewhile(lambda each: each.method != "GET", later)
