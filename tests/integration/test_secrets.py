@@ -67,7 +67,9 @@ def logins(auth, name, admin, cloud):
 
 
 @pytest.mark.parametrize("path", PATHS)
-def test_no_secret_is_in_the_output_logs_tags_or_temporary_files(playbook, tmp_path, name, cloud, logins, path):
+def test_no_secret_is_in_the_output_logs_tags_or_temporary_files(
+    playbook, tmp_path, tmp_path_factory, name, cloud, logins, path
+):
     server = {
         "name": name,
         **BARE,
@@ -90,9 +92,10 @@ def test_no_secret_is_in_the_output_logs_tags_or_temporary_files(playbook, tmp_p
         "bad arguments": {"personality": ["{{ secrets.file }}"], "password": "{{ secrets.password }}"},
         "refused by the cloud": {"name": f"{name}-2", "availability_zone": "az1:compute1"},
     }
-    places = {place: tmp_path / place for place in ("local", "remote", "async", "logs", "during", "tmp")}
+    places = {place: tmp_path / place for place in ("local", "remote", "async", "logs", "during")}
     for directory in places.values():
         directory.mkdir()
+    places["tmp"] = tmp_path_factory.mktemp("t")  # Short, since Ansible puts a socket there.
     tasks = [
         {"name": title, MODULE: server | edit, "ignore_errors": title in failing, **PATHS[path]}
         for title, edit in (succeeding | failing).items()
