@@ -127,7 +127,8 @@ def _former_members(arguments: Arguments, result: Json) -> list[str]:
     listed = [member for member in overrides(fleet) if "name" in member]
     spared = {*result.get("pending", ()), *(member["name"] for member in listed if "block_device" in member)}
     names = [member["name"] for member in (*result.get("members", ()), *listed)]
-    return [name for name in names if name not in spared and name in fleet.get("limit", names)]
+    doomed = set(fleet.get("limit", names)) - spared
+    return [name for name in names if name in doomed]
 
 
 def _with_disks(server: Arguments, first: list[Arguments], given: Arguments) -> Arguments:

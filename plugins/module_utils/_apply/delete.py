@@ -76,7 +76,8 @@ def _request(job: Job, step: steps.Delete) -> str:
 
 def _after_soft_deletion(job: Job, step: steps.Delete) -> None:
     server = step.server
-    root_id = root_volume_id(job.now(), as_booted(job.now(), server)) if step.freed else None
+    catalog = job.now()
+    root_id = root_volume_id(catalog, as_booted(catalog, server)) if step.freed else None
     for volume_id in step.freed:
         if volume_id != root_id:
             attachments.detach(job, steps.Detach(volume_id))

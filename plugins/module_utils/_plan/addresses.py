@@ -41,7 +41,7 @@ def fixed_ips(
         requests.append({"ip_address": address} | ({"subnet_id": subnet.id} if subnet else {}))
     chosen = _chosen_subnet(draft, nic.subnet, subnets) if nic.subnet else None
     if chosen and not any(request.get("subnet_id") == chosen.id for request in requests):
-        if any((":" in address) == (":" in chosen.cidr) for address in nic.addresses):
+        if any((":" in address) == (chosen.ip_version == 6) for address in nic.addresses):
             draft.refuse(f"network: the subnet {chosen.name or chosen.id} does not hold {' or '.join(nic.addresses)}")
         requests.append({"subnet_id": chosen.id})
     return requests

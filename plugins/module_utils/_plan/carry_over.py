@@ -96,7 +96,8 @@ def _inherited_entries(draft: ServerDraft, carried: Collection[str]) -> dict[str
     subjects += ["network", "nic_groups"] if task.network is None and not task.network_mode else []
     entries = {subject: entry for subject in subjects if (entry := old.record.get(subject))}
     if "network" in entries:  # The new ports have other ids and addresses, so they are known by their networks.
-        listed = [port for port in old.ports if port.id in listed_ports(old)]
+        listed_ids = listed_ports(old)
+        listed = [port for port in old.ports if port.id in listed_ids]
         entries["network"] |= draft.entry("network", nic_facts([Nic()] * len(listed), listed, ()))
     return entries
 

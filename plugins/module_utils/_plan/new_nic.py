@@ -174,7 +174,7 @@ def port_edits(draft: Draft, nic: Nic, port: Port, holders: Sequence[Server]) ->
         plugged = [each for server in holders for each in server.ports]
         requests = fixed_ips(draft, nic, port.network_id, [port, *plugged], port)
         subnets = {subnet.id: subnet for subnet in draft.catalog.search(SUBNET, network_id=port.network_id)}
-        families = {":" in subnets[request["subnet_id"]].cidr for request in requests if "subnet_id" in request}
+        families = {subnets[request["subnet_id"]].ip_version == 6 for request in requests if "subnet_id" in request}
         kept = [(ip, subnet_id) for ip, subnet_id in port.addresses.items() if (":" in ip) not in families]
         edits["fixed_ips"] = [
             *requests,

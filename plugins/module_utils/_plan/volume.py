@@ -133,8 +133,10 @@ def _may_have_been(draft: Draft, wanted: WantedVolume, source: Ref, origin: str)
     """A source given by name may have been deleted or renamed since, and that is no difference."""
     kind: Kind[Any] = SNAPSHOT if wanted.source_type == "snapshot" else VOLUME
     now = draft.catalog.get(kind, origin)
-    if now is None or now.name == source.value:
-        return now is not None or not is_uuid(source.value)
+    if now is None:
+        return not is_uuid(source.value)
+    if now.name == source.value:
+        return True
     was_renamed = not (is_uuid(source.value) or source.is_unknown or draft.candidates(kind, source))
     if was_renamed:
         draft.unverified.append("block_device" if draft.kind == "server" else _SOURCE_ARGUMENTS[wanted.source_type])
