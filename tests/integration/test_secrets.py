@@ -8,10 +8,11 @@ import stat
 
 import pytest
 
-from tests.support.front import NOVA_PORT_OFFSET, front
+from tests.support.front import front
 from tests.support.playbook import MODULE, PATHS, play
 from tests.support.results import missing_from
 from tests.support.samples import BARE
+from tools.devcloud import PORT_OFFSETS
 
 TOKEN = re.compile(r"(?<![\w+/])gAAAAAB[\w-]{20}")
 
@@ -147,7 +148,7 @@ def test_a_cloud_that_quotes_the_request_is_not_quoted_in_turn(instance, name, a
         values = [body["server"][key] for key in ("name", "adminPass", "user_data", "personality")]
         return f"Tactless: {headers['X-Auth-Token']} {values}"
 
-    with front(devcloud.base_port + NOVA_PORT_OFFSET, complain=quote_server) as nova:
+    with front(devcloud.base_port + PORT_OFFSETS["nova"], complain=quote_server) as nova:
         configure(compute_endpoint_override=f"{nova.url}/v2.1")
         message = instance.fails(
             name=name,

@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.support.front import NOVA_PORT_OFFSET, front, self_signed
+from tests.support.front import front, self_signed
 from tests.support.playbook import MODULE, PATHS
 from tests.support.results import missing_from
+from tools.devcloud import PORT_OFFSETS
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def through(instance, name, auth, configure):
 
 
 @pytest.mark.filterwarnings("ignore:Unverified HTTPS")
-@pytest.mark.parametrize(("service", "offset"), [("keystone", 0), ("nova", NOVA_PORT_OFFSET)])
+@pytest.mark.parametrize(("service", "offset"), PORT_OFFSETS.items())
 def test_tls_is_verified_unless_told_otherwise(through, devcloud, identity, tmp_path, service, offset):
     stranger = self_signed(tmp_path, "stranger")[0]
     with front(devcloud.base_port + offset, identity=identity) as listener:

@@ -13,8 +13,6 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-NOVA_PORT_OFFSET = 5  # From devcloud's base port, which is Keystone's.
-
 
 def self_signed(directory, name):
     """The paths of a certificate for 127.0.0.1, which is its own authority, and of its key."""
