@@ -22,7 +22,7 @@ from .._plan.guard import Permission, objections
 from .._state.record import own_description
 from .._state.resources import Json
 from .._state.server import Server
-from . import attachments, boot, delete, floating_ips, network, server, volumes
+from . import attachments, boot, delete, floating_ips, network, server, tags, volumes
 from .job import Job
 
 # From a goal, and the server if it was read just now, to a plan.
@@ -35,7 +35,7 @@ _TAKERS: dict[type[steps.Step], Callable[[Job, Any], None]] = {
     steps.Boot: boot.boot,
     steps.Delete: delete.delete_server,
     steps.EditServer: server.edit,
-    steps.WriteTags: server.write_tags,
+    steps.WriteTags: tags.write_tags,
     steps.WriteMetadata: server.write_metadata,
     steps.SetPassword: server.set_password,
     steps.ChangePower: server.change_power,

@@ -5,7 +5,6 @@ from __future__ import annotations
 from .._cloud.api import segment
 from .._errors import CloudError
 from .._plan import steps
-from .._state.record import is_record_tag
 from .._state.server import LOCK_REASON, POWER_STATE_OF
 from .._versions import HAS_LOCK_REASONS
 from .job import Job
@@ -13,18 +12,6 @@ from .job import Job
 
 def edit(job: Job, step: steps.EditServer) -> None:
     job.write("PUT", "", {"server": dict(step.attributes)}, f"set the {' and '.join(step.attributes)} of {job.name}")
-
-
-def write_tags(job: Job, step: steps.WriteTags) -> None:
-    """One request, so that the record is never half written. It replaces all, so others' tags are read just before."""
-    present = job.cloud.nova.get(f"/servers/{job.server.id}/tags")["tags"]
-    kept = [tag for tag in present if not is_record_tag(tag) and tag not in step.remove]
-    job.write(
-        "PUT",
-        "/tags",
-        {"tags": list(dict.fromkeys((*kept, *step.add, *step.record)))},
-        f"write the tags of {job.name}",
-    )
 
 
 def write_metadata(job: Job, step: steps.WriteMetadata) -> None:

@@ -26,6 +26,13 @@ _VNIC_TYPES = (
     "remote-managed",
 )
 
+NO_FLOATING_IP = "none"
+
+
+def _floating_ip(text: str) -> str:
+    return NO_FLOATING_IP if text.lower() == NO_FLOATING_IP else values.address(4)(text)
+
+
 _NIC = {
     "uuid": ID,
     "name": NAME,
@@ -46,7 +53,7 @@ _NIC = {
             "mac_address": Option(convert=values.mac),
         },
     ),
-    "floating_ip": Option(convert=values.address(4)),
+    "floating_ip": Option(convert=_floating_ip),
     "floating_ip_pool": REFERENCE,
     "tag": DEVICE_TAG,
 }

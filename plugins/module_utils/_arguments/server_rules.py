@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from .._fields import FIELDS
 from .disk_rules import disk_problems
 from .option import Arguments
+from .server import NO_FLOATING_IP
 from .values import repeated
 
 MAX_TAGS = 50
@@ -56,7 +57,9 @@ def _nic_problems(nics: list[Arguments]) -> Iterator[str]:
                 if nic.get(name):
                     yield f"network[{index}].{name} needs port security"
     for name in ("port", "floating_ip", "mac"):
-        for value in repeated(nic.get(name) for nic in nics):
+        for value in repeated(
+            nic.get(name) for nic in nics if (name, nic.get(name)) != ("floating_ip", NO_FLOATING_IP)
+        ):
             yield f"network lists the {name} {value} more than once"
     if sum(bool(nic.get("access_network")) for nic in nics) > 1:
         yield "only one network entry can be the access_network"
