@@ -15,6 +15,7 @@ ALLOW_REPLACE = "allow_replace"
 CONSENTS = (ALLOW_STOPPING, ALLOW_REBUILD, ALLOW_REPLACE)  # Each includes those before it.
 
 KNOWN_AFTER_APPLY = "(known after apply)"
+HIDDEN = "(hidden)"
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,11 @@ FIELD_OF_ARGUMENT = {argument: field for field in FIELDS.values() for argument i
 def is_unknown(value: object) -> bool:
     """Whether a value stands for something that an earlier task has yet to make."""
     return isinstance(value, str) and KNOWN_AFTER_APPLY in value
+
+
+def is_secret_key(key: str) -> bool:
+    """Whether a key of a server's metadata holds a password, as Cloudbase-init's does."""
+    return key.lower() == "admin_pass"
 
 
 def most_disruptive(actions: Iterable[Action]) -> Action:

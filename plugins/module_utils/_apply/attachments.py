@@ -11,11 +11,13 @@ from .._cloud.actions import cause, events
 from .._cloud.api import Written
 from .._errors import CloudError, LookAgainError
 from .._plan import steps
+from .._plan.reservations import stale_reservations
 from .._state.catalog import VOLUME
 from .._state.resources import Attachment
-from .._versions import EDITS_FLAG, SETS_FLAG_ON_ATTACH
+from .._versions import EDITS_FLAG, LISTS_ATTACHMENTS, SETS_FLAG_ON_ATTACH
 from .job import Job
 
+_BOOT_PATIENCE = 2  # Seconds. A server reserves its volumes a moment before Nova shows it.
 _TURN_PATIENCE = 300  # Seconds. Cinder lets one server at a time attach or detach a multiattach volume.
 
 
@@ -44,7 +46,7 @@ def _attachment(job: Job, volume_id: str) -> Attachment | None:
 
 
 def attach(job: Job, step: steps.Attach) -> None:
-    volume_id, server_id = step.volume_id or job.made_volumes[step.volume_name], job.server.id
+    volume_id, server_id = step.volume_id or job.made[steps.volume_key(step.volume_name)], job.server.id
     doing = f"attach the volume {volume_id} to {job.server.name}"
     given = {"device": step.device, "tag": step.tag, "delete_on_termination": step.delete_on_termination}
     body = {"volumeAttachment": {"volumeId": volume_id} | without_unset(given)}
@@ -95,3 +97,13 @@ def detach(job: Job, step: steps.Detach) -> None:
 
     if not job.skips_wait:
         job.cloud.clock.wait(f"the volume {volume_id} to be detached", probe)
+
+
+def clear_reservation(job: Job, step: steps.ClearReservation) -> None:
+    doing = f"clear the reservation {step.attachment_id} of the volume {step.volume_id}"
+    job.cloud.clock.sleep(_BOOT_PATIENCE, doing)
+    catalog = job.now()
+    volume = catalog.get(VOLUME, step.volume_id)
+    if not (volume and step in stale_reservations(catalog, volume)):
+        raise LookAgainError(f"The reservation {step.attachment_id} of the volume {step.volume_id} has changed.")
+    job.cloud.cinder.write("DELETE", f"/attachments/{step.attachment_id}", None, doing, LISTS_ATTACHMENTS)

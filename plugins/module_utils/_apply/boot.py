@@ -24,10 +24,13 @@ def boot(job: Job, step: steps.Boot) -> None:
         server_id, request_id = _send(job, step, request)
     except LostReplyError:
         raise  # A server may yet appear that needs the ports.
-    except CloudError:
+    except CloudError as error:
         network.discard_ports(job, made_ports)
+        if step.advice and not isinstance(error, LookAgainError):
+            raise CloudError(f"{error} {step.advice}", error.status) from None
         raise
     job.current = Server(server_id, job.name, state="building")
+    job.made["server"] = server_id
 
     if set(ids_named(job.cloud, job.name)) - {server_id, step.predecessor_id} and request_id:
         if any(disk["destination_type"] == "volume" for disk in request["server"].get("block_device_mapping_v2", ())):
@@ -38,18 +41,17 @@ def boot(job: Job, step: steps.Boot) -> None:
         job.learned |= {"id": server_id, "status": "BUILD", "power_state": "build"}
     elif job.await_idle("to be built").state != "active":
         failure = job.failure(f"build {job.name}", request_id)
-        if step.is_discarded_on_failure:
-            _discard(job, step, made_ports)
-            raise CloudError(f"{failure} It has been deleted, and the old server ({step.predecessor_id}) is as it was.")
-        raise failure
+        raise CloudError(f"{failure} {step.advice}".strip())
 
 
 def _request(job: Job, step: steps.Boot, made_ports: list[str]) -> Json:
     server = dict(step.request["server"])
     networks = []
-    for nic in step.nics:
+    for position, nic in enumerate(step.nics):
         if nic.is_made_by_nova:
             entry = {"uuid": nic.network_id, "fixed_ip": nic.address}
+        elif steps.port_key(position) in job.made:
+            entry = {"port": job.made[steps.port_key(position)]}
         else:
             port_id = network.prepare_port(job, nic)
             made_ports += [] if nic.port_id else [port_id]
@@ -59,8 +61,8 @@ def _request(job: Job, step: steps.Boot, made_ports: list[str]) -> Json:
     if "block_device_mapping_v2" in server:
         disks = server["block_device_mapping_v2"] = [dict(disk) for disk in server["block_device_mapping_v2"]]
         for disk in disks:
-            if "volume_name" in disk:
-                disk["uuid"] = job.made_volumes[disk.pop("volume_name")]
+            if "volume_key" in disk:
+                disk["uuid"] = job.made[disk.pop("volume_key")]
     return {**step.request, "server": server}
 
 
@@ -77,7 +79,7 @@ def _send(job: Job, step: steps.Boot, request: Json) -> tuple[str, str]:
 
     try:
         return send()
-    except LostReplyError as lost:  # Settled here, because a new plan could not see what a replace carries over.
+    except LostReplyError as lost:  # Settled here, because a new plan would not wait for the server to appear.
         found = job.cloud.clock.until(f"a server named {job.name} to appear", look, lost.patience)
         return (found, "") if found else send()
 
@@ -85,7 +87,9 @@ def _send(job: Job, step: steps.Boot, request: Json) -> tuple[str, str]:
 def _discard(job: Job, step: steps.Boot, made_ports: list[str]) -> None:
     """Remove a server that this run made, with the volumes and ports made for it, and nothing else."""
     server = complete(job.cloud, [job.server])[0]
-    given = {disk.get("uuid") for disk in step.request["server"].get("block_device_mapping_v2", ())}
+    given = {disk.get("uuid") for disk in step.request["server"].get("block_device_mapping_v2", ())} | {
+        *job.made.values()
+    }
     made = [
         volume.id
         for volume in attached_volumes(job.now(), server)

@@ -5,16 +5,14 @@ A lost reply or a conflict is handled as a run that died would be: by reading th
 
 from __future__ import annotations
 
-import contextlib
 import random
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Callable, Optional
 
 from .._cloud.catalog import CloudCatalog
 from .._cloud.cloud import Cloud
 from .._errors import CloudError, LookAgainError, LostReplyError, TaskError
 from .._fields import KNOWN_AFTER_APPLY
-from .._plan import steps
 from .._plan.approval import Approval, plan_ids
 from .._plan.change import Plan
 from .._plan.diff import in_words
@@ -22,42 +20,22 @@ from .._plan.guard import Permission, objections
 from .._state.record import own_description
 from .._state.resources import Json
 from .._state.server import Server
-from . import attachments, boot, delete, floating_ips, network, server, tags, volumes
+from .handlers import take_steps
 from .job import Job
 
 # From a goal, and the server if it was read just now, to a plan.
-Planner = Callable[[CloudCatalog, Any, Optional[Server]], Plan]
+Planner = Callable[[Cloud, CloudCatalog, Any, Optional[Server]], Plan]
 
 MAX_CONFLICTS = 10
 MAX_LOST_REPLIES = 3
 
-_TAKERS: dict[type[steps.Step], Callable[[Job, Any], None]] = {
-    steps.Boot: boot.boot,
-    steps.Delete: delete.delete_server,
-    steps.EditServer: server.edit,
-    steps.WriteTags: tags.write_tags,
-    steps.WriteMetadata: server.write_metadata,
-    steps.SetPassword: server.set_password,
-    steps.ChangePower: server.change_power,
-    steps.Resize: server.resize,
-    steps.ConfirmResize: server.confirm_resize,
-    steps.Rebuild: server.rebuild,
-    steps.Plug: network.plug,
-    steps.Unplug: network.unplug,
-    steps.EditPort: network.edit_port,
-    steps.SetFloatingIp: floating_ips.set_floating_ip,
-    steps.HandOver: floating_ips.hand_over,
-    steps.Sweep: network.sweep,
-    steps.MakeVolume: volumes.make,
-    steps.AwaitVolume: volumes.await_volume,
-    steps.EditVolume: volumes.edit,
-    steps.GrowVolume: volumes.grow,
-    steps.SetReadOnly: volumes.set_read_only,
-    steps.DeleteVolume: volumes.delete,
-    steps.Attach: attachments.attach,
-    steps.Detach: attachments.detach,
-    steps.FlagVolume: attachments.flag,
-}
+
+@dataclass
+class Progress:
+    """What a task has learnt while applying, which is also of use if it fails."""
+
+    made: set[str] = field(default_factory=set)  # The ids of what it has made.
+    remaining: list[Json] = field(default_factory=list)  # What a delete could not remove.
 
 
 @dataclass(frozen=True)
@@ -65,7 +43,6 @@ class Applied:
     outcome: Json | None
     unverified: tuple[str, ...]
     warnings: tuple[str, ...]
-    remaining: tuple[Json, ...]
 
 
 def converge(
@@ -76,15 +53,16 @@ def converge(
     planner: Planner,
     permission: Permission,
     wait: bool,
+    progress: Progress,
 ) -> Applied:
-    plan, remaining = first, list[Json]()
+    plan = first
     setbacks: list[LookAgainError] = []
     while True:
-        job = Job(cloud, catalog, plan.name, _description(cloud, plan), plan.server, remaining=remaining)
+        job = _job(cloud, catalog, plan, progress)
         skipped = None if wait else plan.optional_wait
         is_final = plan.next_goal is None
         try:
-            _take_steps(job, plan, skipped is not None)
+            take_steps(job, plan.steps, skipped is not None)
             goal = plan.next_goal or goal
         except LookAgainError as setback:
             _pause_after(cloud, setback, setbacks)
@@ -92,18 +70,50 @@ def converge(
         else:
             if skipped or plan.is_proved_by_steps:
                 unverified = (*plan.unverified, skipped) if skipped else plan.unverified
-                outcome = plan.outcome and _without_unknowns(plan.outcome | job.learned)
-                return Applied(outcome, unverified, first.warnings, tuple(remaining))
+                return Applied(
+                    plan.outcome and _without_unknowns(plan.outcome | job.learned), unverified, first.warnings
+                )
+        finally:
+            progress.made.update(job.made.values())
 
-        plan = planner(catalog.renewed(cloud), goal, job.current if job.is_current_fresh else None)
+        plan = planner(cloud, catalog.renewed(cloud), goal, job.current if job.is_current_fresh else None)
         if plan.is_settled:
-            return Applied(
-                plan.outcome,
-                plan.unverified,
-                tuple(dict.fromkeys(first.warnings + plan.warnings)),
-                tuple(remaining),
-            )
-        _check_sequel(first, plan, permission, is_final, setbacks)
+            return Applied(plan.outcome, plan.unverified, tuple(dict.fromkeys(first.warnings + plan.warnings)))
+        _check_remainder(first, plan, permission, is_final, setbacks)
+
+
+def go_back(cloud: Cloud, catalog: CloudCatalog, first: Plan, planner: Planner, progress: Progress) -> str:
+    """Take the way back of a plan that has failed. Returns a sentence on how that went."""
+    goal = replace(first.way_back, made=progress.made)
+    setbacks: list[LookAgainError] = []
+    failures: list[TaskError] = []
+    while len(failures) < 2:
+        try:
+            try:
+                plan = planner(cloud, catalog.renewed(cloud), goal, None)
+                if plan.problems:
+                    return f"The replace was not undone: {'; '.join(plan.problems)}. Run the task again to go on."
+                take_steps(_job(cloud, catalog, plan, progress), plan.steps)
+            except LookAgainError as setback:
+                _pause_after(cloud, setback, setbacks)
+                continue
+        except TaskError as error:
+            failures.append(error)
+            goal = replace(goal, deletes_last=True)
+            continue
+        if plan.next_goal is None:
+            old_id = first.way_back.old.server.id
+            if plan.server:
+                return f"The replace was undone, and the old server ({old_id}) is as it was."
+            return f"The old server ({old_id}) is gone. What it passes on is kept, so run the task again to build the new one."
+    return (
+        f"Undoing the replace stopped too: {failures[-1]} Run the task again, or its earlier version to finish undoing."
+    )
+
+
+def _job(cloud: Cloud, catalog: CloudCatalog, plan: Plan, progress: Progress) -> Job:
+    description = own_description(plan.server.project_id if plan.server else cloud.project_id, plan.key)
+    return Job(cloud, catalog, plan.name, description, plan.server, remaining=progress.remaining)
 
 
 def _without_unknowns(value: Any) -> Any:
@@ -112,31 +122,7 @@ def _without_unknowns(value: Any) -> Any:
         return {key: _without_unknowns(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_without_unknowns(item) for item in value]
-    return None if value == KNOWN_AFTER_APPLY else value
-
-
-def _description(cloud: Cloud, plan: Plan) -> str:
-    return own_description(plan.server.project_id if plan.server else cloud.project_id, str(plan.target[-1]))
-
-
-def _take_steps(job: Job, plan: Plan, skips_wait: bool) -> None:
-    was_locked = plan.server is not None and plan.server.has_own_lock
-    lifts_lock = was_locked and (not plan.ends_locked or any(step.is_blocked_by_lock for step in plan.steps))
-    try:
-        if lifts_lock:
-            server.unlock(job)
-        for position, step in enumerate(plan.steps, 1):
-            job.is_current_fresh = False
-            job.skips_wait = skips_wait and position == len(plan.steps)
-            _TAKERS[type(step)](job, step)
-    except BaseException:
-        if lifts_lock:
-            with contextlib.suppress(TaskError):  # The mark is still there, so the next run restores it.
-                server.lock(replace(job, cloud=job.cloud.in_overtime(), current=plan.server))
-        raise
-    if plan.ends_locked and (lifts_lock or not was_locked):
-        job.is_current_fresh = False
-        server.lock(job)
+    return None if isinstance(value, str) and value.startswith(KNOWN_AFTER_APPLY) else value
 
 
 def _pause_after(cloud: Cloud, setback: LookAgainError, setbacks: list[LookAgainError]) -> None:
@@ -149,7 +135,7 @@ def _pause_after(cloud: Cloud, setback: LookAgainError, setbacks: list[LookAgain
     cloud.clock.sleep(pause, "look at the cloud again")
 
 
-def _check_sequel(
+def _check_remainder(
     first: Plan, plan: Plan, permission: Permission, is_final: bool, setbacks: list[LookAgainError]
 ) -> None:
     """What is left must be part of what was shown and permitted."""
@@ -161,8 +147,7 @@ def _check_sequel(
     if is_final:
         raise CloudError(f"The cloud accepted every request for {plan.name}, but does not show the outcome: {left}.")
     shown = Approval(plan_ids(first))
-    is_new_server = first.action in ("create", "replace")
-    if not all(shown.covers(plan, each) or (is_new_server and each.action == "update") for each in plan.changes):
+    if not all(shown.covers(plan, each) for each in plan.changes):
         raise CloudError(
             f"{earlier}{plan.name} was changed by someone else while this task ran; now {left}. Run it again."
         )

@@ -11,6 +11,7 @@ from .._errors import CloudError, LostReplyError
 from .._plan import steps
 from .._state.disks import as_booted, root_volume_id
 from .._state.nics import is_users_port
+from .._state.record import own_description
 from .._state.server import GONE, Server
 from . import attachments, floating_ips, network, volumes
 from .job import Job
@@ -21,17 +22,20 @@ STOP_PATIENCE = 120  # Seconds. Nova itself cuts the power after 60.
 def delete_server(job: Job, step: steps.Delete) -> None:
     server = step.server
     own = replace(job, current=server)  # In a replace, the job's server is the one that stays.
-    network.relabel(job, server.ports)
+    if step.leftover_key:
+        own = replace(own, description=own_description(server.project_id, step.leftover_key))
+    network.relabel(own, server.ports)
     if step.conduct.stop_before_destroy and server.state == "active" and not server.is_busy:
         _stop_if_possible(own)
     if step.conduct.detach_ports_before_destroy and server.state in (steps.Unplug.states or ()):
         for port in server.ports:
-            if port.device_id:  # Without its description, since a successor may want a port of ours.
-                network.unplug(own, steps.Unplug(replace(port, description="", floating_ips=())))
+            network.unplug(own, steps.Unplug(replace(port, description="", floating_ips=())))  # Relabelled above.
 
-    if step.clears_ports_first:
-        network.remove_own(job, server.ports)
-    request_id = _request(own, step)
+    with contextlib.ExitStack() as stack:
+        # On a user's idle port, no later run could tell that a floating IP of ours is left over.
+        for port in (port for port in server.ports if is_users_port(server, port)):
+            stack.enter_context(floating_ips.lifted(own, port, [each for each in step.released if each.port_id == port.id]))
+        request_id = _request(own, step)
     if job.skips_wait:
         return
     left = await_server(job.cloud, server.id, f"server {job.name} to be deleted", _has_stopped_deleting)
@@ -83,15 +87,11 @@ def _after_soft_deletion(job: Job, step: steps.Delete) -> None:
             attachments.detach(job, steps.Detach(volume_id))
     for port in server.ports:
         floating_ips.set_free(job, port, [each for each in port.floating_ips if not each.is_own])
-    ports = [
-        port for port in server.ports if is_users_port(server, port) or (port.is_own and not step.clears_ports_first)
-    ]
-    addresses = [each for port in server.ports for each in floating_ips.still_on(job, port, port.floating_ips)]
+    ports = [port for port in server.ports if is_users_port(server, port) or port.is_own]
     job.remaining += [
         {"type": "server", "id": server.id, "status": "SOFT_DELETED"},
         *({"type": "volume", "id": each} for each in server.volumes if each in step.doomed or each == root_id),
         *({"type": "port", "id": port.id} for port in ports),
-        *({"type": "floating_ip", "id": each.id} for each in addresses),
     ]
 
 

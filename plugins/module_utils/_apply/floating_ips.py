@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from .._arguments.values import without_unset
-from .._cloud.servers import complete
-from .._errors import CloudError, LookAgainError, TaskError
+from .._errors import CloudError, LookAgainError, LostReplyError, TaskError
 from .._plan import steps
 from .._state.catalog import FLOATING_IP
-from .._state.nics import match_nics
 from .._state.resources import FloatingIp, Json, Port
-from .job import Job
+from .job import Job, despite_lost_replies
 
 
 def _leading_to(port_id: str | None, fixed_address: str | None) -> Json:
@@ -24,9 +22,15 @@ def update(job: Job, floating_ip: FloatingIp, attributes: Json) -> None:
     job.cloud.neutron.write("PUT", f"/floatingips/{floating_ip.id}", {"floatingip": attributes}, doing)
 
 
-def release(job: Job, floating_ip: FloatingIp) -> None:
-    doing = f"release the floating IP {floating_ip.name}"
-    job.cloud.neutron.write("DELETE", f"/floatingips/{floating_ip.id}", None, doing)
+def release(job: Job, step: steps.ReleaseFloatingIp) -> None:
+    planned = step.floating_ip
+
+    def attempt() -> None:
+        now = job.now().get(FLOATING_IP, planned.id)
+        if now and now.is_own and now.port_id in (None, planned.port_id):
+            job.cloud.neutron.write("DELETE", f"/floatingips/{now.id}", None, f"release the floating IP {now.name}")
+
+    despite_lost_replies(attempt)
 
 
 def _as_they_are_now(job: Job, planned: Iterable[FloatingIp]) -> list[FloatingIp]:
@@ -54,26 +58,34 @@ def set_free(job: Job, port: Port, floating_ips: Iterable[FloatingIp]) -> list[F
     return held
 
 
-def set_floating_ip(job: Job, step: steps.SetFloatingIp) -> None:
-    displaced = set_free(job, step.port, [each for each in step.port.floating_ips if each != step.floating.existing])
+@contextlib.contextmanager
+def lifted(job: Job, port: Port, floating_ips: Iterable[FloatingIp]) -> Iterator[None]:
+    """Take these off the port, and put them back if the cloud rejects what is done meanwhile."""
+    held = still_on(job, port, floating_ips)
     try:
-        associate(job, step.port.id, step.floating)
-    except CloudError:
+        set_free(job, port, held)
+        yield
+    except CloudError as error:
         with contextlib.suppress(TaskError):
-            for floating_ip in displaced:
-                update(job, floating_ip, _leading_to(step.port.id, floating_ip.fixed_address))
+            for each in () if isinstance(error, LostReplyError) else _as_they_are_now(job, held):
+                if each.port_id is None:
+                    update(
+                        job, each, _leading_to(port.id, next(was.fixed_address for was in held if was.id == each.id))
+                    )
         raise
+
+
+def set_floating_ip(job: Job, step: steps.SetFloatingIp) -> None:
+    kept = step.floating and step.floating.existing
+    with lifted(job, step.port, [each for each in step.port.floating_ips if each != kept]):
+        if step.floating:
+            associate(job, step.port.id, step.floating)
 
 
 def associate(job: Job, port_id: str, floating: steps.Floating) -> None:
     existing, target = floating.existing, _leading_to(port_id, floating.fixed_address)
     if existing:
-        _move(job, existing, target | ({"description": ""} if existing.is_own else {}))
-        return
-    idle = job.now().search(FLOATING_IP, description=job.description)
-    spare = next((each for each in idle if each.port_id is None and each.network_id == floating.pool_id), None)
-    if spare:
-        update(job, spare, target)
+        _move(job, existing, target | ({"description": ""} if existing.is_own and not floating.stays_own else {}))
         return
     body = {"floatingip": {"floating_network_id": floating.pool_id, "description": job.description, **target}}
     job.cloud.neutron.write("POST", "/floatingips", body, f"allocate a floating IP for {job.name}")
@@ -88,9 +100,5 @@ def _move(job: Job, floating_ip: FloatingIp, attributes: Json) -> None:
         update(job, floating_ip, attributes)
 
 
-def hand_over(job: Job, step: steps.HandOver) -> None:
-    heir = complete(job.cloud, [job.server])[0]
-    for port, floating_ips in zip(match_nics(job.now(), step.nics, heir), step.floating_ips):
-        for floating_ip in floating_ips:
-            if port and floating_ip.network_id not in [each.network_id for each in port.floating_ips]:
-                _move(job, floating_ip, {"port_id": port.id})
+def move(job: Job, step: steps.MoveFloatingIp) -> None:
+    _move(job, step.floating_ip, _leading_to(step.port_id, step.fixed_address))

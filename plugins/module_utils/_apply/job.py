@@ -10,10 +10,11 @@ from .._cloud.api import Written
 from .._cloud.catalog import CloudCatalog
 from .._cloud.cloud import Cloud
 from .._cloud.watch import await_server
-from .._errors import CloudError, TaskError
+from .._errors import CloudError, LostReplyError, TaskError
 from .._state.resources import Json
 from .._state.server import GONE, Server
 from .._versions import Version
+from .lock import while_unlocked
 
 
 @dataclass
@@ -25,7 +26,8 @@ class Job:
     current: Server | None = None
     is_current_fresh: bool = False  # Nothing has been written since it was read.
     skips_wait: bool = False
-    made_volumes: dict[str, str] = field(default_factory=dict)  # Ids by name.
+    lifts_lock: bool = False  # The server is protected, and its lock would block the step.
+    made: dict[str, str] = field(default_factory=dict)  # The ids of what the steps so far have made, by key.
     learned: Json = field(default_factory=dict)  # Parts of the outcome that only applying reveals.
     remaining: list[Json] = field(default_factory=list)  # What a delete could not remove.
 
@@ -40,7 +42,10 @@ class Job:
         return self.catalog.renewed(self.cloud)
 
     def write(self, method: str, path: str, body: object, doing: str, version: Version | None = None) -> Written:
-        return self.cloud.nova.write(method, f"/servers/{self.server.id}{path}", body, doing, version)
+        def send() -> Written:
+            return self.cloud.nova.write(method, f"/servers/{self.server.id}{path}", body, doing, version)
+
+        return while_unlocked(self.cloud, self.server, send) if self.lifts_lock else send()
 
     def act(self, action: str, body: object, doing: str, version: Version | None = None) -> str:
         """Returns the request id, which names the action in Nova's log."""
@@ -71,3 +76,13 @@ class Job:
         server = self.server
         why = actions.cause(self.cloud, server.id, request_id, server.fault)
         return CloudError(f"Could not {doing}: {why}. The server ({server.id}) is {server.status}.")
+
+
+def despite_lost_replies(attempt: Callable[[], None]) -> None:
+    """Repeat a step that reads before it writes, for which a new plan might no longer know whose the thing was."""
+    for remaining in (2, 1, 0):
+        try:
+            return attempt()
+        except LostReplyError as lost:
+            if not remaining:
+                raise CloudError(str(lost), lost.status) from None

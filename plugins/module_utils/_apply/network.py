@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from .._errors import CloudError, TaskError
 from .._plan import steps
 from .._state.catalog import PORT
-from .._state.nics import leftovers
+from .._state.nics import is_users_port
 from .._state.resources import Json, Port
 from . import floating_ips
-from .job import Job
+from .job import Job, despite_lost_replies
 
 
 def _update_port(job: Job, port_id: str, attributes: Json) -> None:
@@ -77,7 +77,6 @@ def unplug(job: Job, step: steps.Unplug) -> None:
     port, server_id = step.port, job.server.id
     relabel(job, [port])
     doing = f"unplug the port {port.id} from {job.name}"
-    request_id = job.write("DELETE", f"/os-interface/{port.id}", None, doing).request_id
 
     def is_out() -> bool | None:
         now = job.now().get(PORT, port.id)
@@ -86,9 +85,11 @@ def unplug(job: Job, step: steps.Unplug) -> None:
         job.check_log(doing, request_id)
         return None
 
-    job.cloud.clock.wait(f"the port {port.id} to be unplugged", is_out)
-    if port.is_own:
-        _delete_port(job, port.id)
+    # On a user's idle port, no later run could tell that a floating IP of ours is left over.
+    own = [each for each in port.floating_ips if each.is_own and is_users_port(job.server, port)]
+    with floating_ips.lifted(job, port, own):
+        request_id = job.write("DELETE", f"/os-interface/{port.id}", None, doing).request_id
+        job.cloud.clock.wait(f"the port {port.id} to be unplugged", is_out)
 
 
 def edit_port(job: Job, step: steps.EditPort) -> None:
@@ -101,26 +102,14 @@ def edit_port(job: Job, step: steps.EditPort) -> None:
             floating_ips.update(job, floating_ip, {"port_id": step.port.id})
 
 
-def remove_own(job: Job, ports: Iterable[Port]) -> None:
-    """What this collection made for these ports' server, as far as that still has it."""
-    for port in ports:
-        for floating_ip in floating_ips.still_on(job, port, [each for each in port.floating_ips if each.is_own]):
-            if floating_ip.is_own:
-                floating_ips.release(job, floating_ip)
-        now = job.now().get(PORT, port.id) if port.is_own else None
-        if now and now.device_id in ("", port.device_id):
-            try:
-                _update_port(job, port.id, steps.NO_DEVICE)  # Neutron will not delete a port that a server has.
-                _delete_port(job, port.id)
-            except CloudError as error:
-                if error.status != 403:  # Where that is forbidden, the sweep after the delete takes it.
-                    raise
+def delete_port(job: Job, step: steps.DeletePort) -> None:
+    def attempt() -> None:
+        now = job.now().get(PORT, step.port.id)
+        if now and now.is_own and not now.device_id:
+            _delete_port(job, now.id)
+
+    despite_lost_replies(attempt)
 
 
-def sweep(job: Job, step: steps.Sweep) -> None:
-    ports, addresses = leftovers(job.now(), job.description)
-    for floating_ip in () if step.is_before_plugging else addresses:
-        floating_ips.release(job, floating_ip)
-    for port in ports:
-        if port.id not in step.keep:
-            _delete_port(job, port.id)
+def prepare(job: Job, step: steps.PreparePort) -> None:
+    job.made[step.key] = prepare_port(job, step.nic)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from .._cloud.api import segment
 from .._errors import CloudError
 from .._plan import steps
-from .._state.server import LOCK_REASON, POWER_STATE_OF
-from .._versions import HAS_LOCK_REASONS
+from .._state.server import POWER_STATE_OF
 from .job import Job
+from .lock import lock_server, unlock_server
 
 
 def edit(job: Job, step: steps.EditServer) -> None:
@@ -25,24 +25,20 @@ def set_password(job: Job, step: steps.SetPassword) -> None:
     job.act("changePassword", {"adminPass": step.password.sent}, f"change the password of {job.name}")
 
 
-def lock(job: Job) -> None:
-    has_reasons = job.cloud.nova.version >= HAS_LOCK_REASONS
-    job.act(
-        "lock",
-        {"locked_reason": LOCK_REASON} if has_reasons else None,
-        f"lock {job.name}",
-        HAS_LOCK_REASONS if has_reasons else None,
-    )
+def lock(job: Job, step: steps.Lock) -> None:
+    lock_server(job.cloud, job.server)
 
 
-def unlock(job: Job) -> None:
-    job.act("unlock", None, f"unlock {job.name}")
+def unlock(job: Job, step: steps.Unlock) -> None:
+    unlock_server(job.cloud, job.server)
 
 
 def change_power(job: Job, step: steps.ChangePower) -> None:
     verb = step.verb.removeprefix("os-")
     request_id = job.act(step.verb, None, f"{verb} {job.name}")
-    if not job.skips_wait and job.await_idle(f"to {verb}").power_state != POWER_STATE_OF[step.ends_in]:
+    if not job.skips_wait and job.await_idle(f"to {verb}").power_state != POWER_STATE_OF.get(
+        step.ends_in, step.ends_in
+    ):
         raise job.failure(f"{verb} {job.name}", request_id)
 
 

@@ -44,11 +44,18 @@ def make(job: Job, step: steps.MakeVolume) -> None:
         job.skips_wait = False
         delete(job, steps.DeleteVolume(volume_id))
         raise LookAgainError(f"Another run keeps creating a volume named {name} at the same time.")
-    job.made_volumes[name] = volume_id
+    job.made[steps.volume_key(name)] = volume_id
     if job.skips_wait:
         job.learned |= {"id": volume_id, "status": written.body["volume"]["status"]}
     else:
         _usable(job, volume_id, "to be created", f"create the volume {name}", written.request_id)
+
+
+def make_disk(job: Job, step: steps.MakeDisk) -> None:
+    doing = f"create a volume for {job.name}"
+    written = job.cloud.cinder.write("POST", "/volumes", {"volume": step.attributes}, doing)
+    job.made[step.key] = written.body["volume"]["id"]
+    _usable(job, job.made[step.key], "to be created", doing, written.request_id)
 
 
 def await_volume(job: Job, step: steps.AwaitVolume) -> None:

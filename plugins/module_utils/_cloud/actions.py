@@ -43,3 +43,13 @@ def cause(cloud: Cloud, server_id: str, request_id: str, fault: str = "") -> str
 
     found = fault.rstrip(". ") or look() or cloud.clock.until("Nova's action log", look, limit=1)
     return f"{found or 'Nova gives no reason'} (request id {request_id})"
+
+
+def is_rewiring(cloud: Cloud, server_id: str) -> bool:
+    """Whether Nova is still attaching or detaching a volume or a NIC, for which it shows no task."""
+    body = cloud.nova.find(f"/servers/{server_id}/os-instance-actions")
+    latest = body["instanceActions"][0] if body and body["instanceActions"] else None
+    if latest is None or not latest["action"].startswith(("attach_", "detach_")) or latest.get("message"):
+        return False
+    found = events(cloud, server_id, latest["request_id"])
+    return not (found and all(event.get("finish_time") for event in found))

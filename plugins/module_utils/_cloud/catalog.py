@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Callable
 
 from .._state import catalog as kinds
 from .._state.catalog import Kind, T
-from .._state.resources import Attachment, Flavor, Json, parse_attachment
+from .._state.resources import OWN_KEYS, Attachment, Flavor, Json, Volume, parse_attachment
 from .._state.server import Server
 from .._versions import LAST_WITH_FLAVOR_ID, LISTS_ATTACHMENTS, OLDEST_NOVA, SHOWS_DEVICE_TAGS, Version
 from . import servers
@@ -32,6 +33,7 @@ _QUOTAS = {  # The keys of each one's limit and use.
         "cores": ("maxTotalCores", "totalCoresUsed"),
         "ram": ("maxTotalRAMSize", "totalRAMUsed"),
         "metadata items": ("maxServerMeta", ""),  # For each server.
+        "server group members": ("maxServerGroupMembers", ""),  # For each group.
     },
     "cinder": {
         "volumes": ("maxTotalVolumes", "totalVolumesUsed"),
@@ -137,7 +139,7 @@ class CloudCatalog:
         name = filters.get("name")
         if kind is kinds.SERVER:
             return self._servers(("named", name), lambda: servers.named(self._cloud, filters["name"], with_hints=False))
-        if filters.get("description") in self._descriptions:
+        if "description" in filters:
             return self._described(kind, filters["description"])
         by_name = self._all_of_project(kind) if name and kind in (kinds.VOLUME, kinds.PORT, kinds.FLOATING_IP) else None
         if by_name is not None and name and (name in by_name or kind is kinds.VOLUME):
@@ -150,11 +152,17 @@ class CloudCatalog:
         self._descriptions = frozenset(descriptions)
 
     def _described(self, kind: Kind[T], description: str) -> list[T]:
-        def read() -> list[Json]:
-            return servers.neutron_rows_with(self._cloud, SOURCES[kind].key, "description", self._descriptions)
+        """The project's own ports or floating IPs with this description."""
+        asked = self._descriptions if description in self._descriptions else frozenset([description])
 
-        rows = self._once(self._volatile, ("described", kind), read)
-        return [kind.parse(row) for row in rows if row["description"] == description]
+        def read() -> list[Json]:
+            return servers.neutron_rows_with(self._cloud, SOURCES[kind].key, "description", asked)
+
+        return [
+            kind.parse(row)
+            for row in self._once(self._volatile, ("described", kind, asked), read)
+            if row["description"] == description and row.get("project_id") == self.project_id
+        ]
 
     def flavor_id(self, server: Server) -> str:
         def read() -> str:
@@ -189,15 +197,36 @@ class CloudCatalog:
         rows = self._of_server(server_id, "os-instance-actions", "instanceActions", OLDEST_NOVA)
         return [(row["request_id"], not row.get("message")) for row in rows if row["action"] == "rebuild"]
 
-    def holders(self, volume_id: str) -> Sequence[str]:
-        def read() -> list[str]:
-            volume = self.get(kinds.VOLUME, volume_id)
-            if volume is None or volume.devices or self._cloud.cinder.version < LISTS_ATTACHMENTS:
-                return list(volume.devices) if volume else []
+    def _cinder_attachments(self, volume_id: str) -> list[Json]:
+        def read() -> list[Json]:
+            if self._cloud.cinder.version < LISTS_ATTACHMENTS:
+                return []
             rows = self._cloud.cinder.list("/attachments", "attachments", {"volume_id": volume_id}, LISTS_ATTACHMENTS)
-            return [row["instance"] for row in rows if row["volume_id"] == volume_id and row["instance"]]
+            return [row for row in rows if row["volume_id"] == volume_id and row["instance"]]
 
-        return list(self._once(self._volatile, ("holders", volume_id), read))
+        return list(self._once(self._volatile, ("attachments", volume_id), read))
+
+    def holders(self, volume_id: str) -> Sequence[str]:
+        volume = self.get(kinds.VOLUME, volume_id)
+        if volume is None or volume.devices:
+            return list(volume.devices) if volume else []
+        return [row["instance"] for row in self._cinder_attachments(volume_id)]
+
+    def reservations(self, volume_id: str) -> Mapping[str, str]:
+        return {
+            row["id"]: row["instance"] for row in self._cinder_attachments(volume_id) if row["status"] == "reserved"
+        }
+
+    def marked_volumes(self, key: str, value: str) -> Sequence[Volume]:
+        filters = {} if self._in_bulk else {"metadata": json.dumps({OWN_KEYS + key: value})}
+
+        def index() -> dict[str | None, list[Volume]]:
+            by_mark: dict[str | None, list[Volume]] = {}
+            for volume in self._list(kinds.VOLUME, filters):
+                by_mark.setdefault(volume.marks.get(key), []).append(volume)
+            return by_mark
+
+        return list(self._once(self._volatile, ("marked", key, *filters.values()), index).get(value, ()))
 
     def headroom(self, service: str) -> Mapping[str, int]:
         limits = self._once(self._volatile, ("limits", service), lambda: self._cloud.api(service).get("/limits"))

@@ -30,6 +30,14 @@ class Clock:
     def remaining(self) -> float:
         return self._deadline - time.monotonic()
 
+    @property
+    def timeout(self) -> float:
+        return self._timeout
+
+    @property
+    def is_stopped(self) -> bool:
+        return self._stopped.is_set()
+
     def report(self, line: str) -> None:
         if self._progress:
             self._progress(line)

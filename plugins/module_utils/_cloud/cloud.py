@@ -32,9 +32,9 @@ class Cloud:
         """For one thread of a fleet, which reports its own writes and leaves progress to the fleet."""
         return Cloud(self.session, self.clock.silenced(), None, self.facts)
 
-    def in_overtime(self) -> Cloud:
+    def in_overtime(self, seconds: float = 30) -> Cloud:
         """For putting things back after the task has failed, timed out or been interrupted."""
-        return Cloud(self.session, Clock(30), self.journal, self.facts)
+        return Cloud(self.session, Clock(seconds), self.journal, self.facts)
 
     @property
     def project_id(self) -> str:

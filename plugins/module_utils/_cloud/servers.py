@@ -76,9 +76,18 @@ def of_fleet(cloud: Cloud, label: str, names: Collection[str] = (), ids: Collect
     return living([*found.values(), *(get_server(cloud, each) for each in ids if each not in found)])
 
 
+def _passes(row: Json, name: str, asked: str | Sequence[str]) -> bool:
+    if name == "fixed_ips":
+        return any(f"ip_address={each['ip_address']}" == asked for each in row[name])
+    value = str(row[name]).lower() if isinstance(row.get(name), bool) else row.get(name)
+    return name == "fields" or (value == asked if isinstance(asked, str) else value in asked)
+
+
 def neutron_rows(cloud: Cloud, key: str, query: Query) -> Sequence[Json]:
+    """The rows that match the query. They are checked here, since some clouds ignore some filters."""
     try:
-        return cloud.neutron.list(f"/{key.replace('_', '-')}", key, query)
+        rows = cloud.neutron.list(f"/{key.replace('_', '-')}", key, query)
+        return [row for row in rows if all(_passes(row, name, asked) for name, asked in query.items())]
     except CloudError as error:
         is_missing_extension = error.status == 404 and "could not be found" in str(error)
         if key == "floatingips" and is_missing_extension:  # Clouds without routers have no floating IPs.

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Callable
 
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import FLOATING_IP, NETWORK, PORT, SUBNET
 from .._state.resources import FloatingIp, Json, Port, Subnet
-from .._state.server import Server
 from .._state.wanted import Nic, Ref
 from .draft import Draft
+from .spares import Spares
 from .steps import Floating
 
 
@@ -57,24 +58,38 @@ def _chosen_subnet(draft: Draft, ref: Ref, subnets: Sequence[Subnet]) -> Subnet 
     return None
 
 
-def design_floating(draft: Draft, nic: Nic, holders: Sequence[Server]) -> Floating | None:
+def design_floating(draft: Draft, nic: Nic, ours: Iterable[Port], spares: Callable[[], Spares]) -> Floating | None:
+    """The floating IP that the entry asks for. A named one may only be taken from a port that is `ours`."""
     if nic.floating_ip_pool:
         pool = draft.find(NETWORK, nic.floating_ip_pool, "network")
         if pool and not pool.external:
             draft.refuse(f"network: floating_ip_pool {pool} is not an external network")
-        return Floating(pool_id=pool.id if pool else KNOWN_AFTER_APPLY)
+        pool_id = pool.id if pool else KNOWN_AFTER_APPLY
+        inherited = next((each for each in nic.inherited_floating_ips if each.network_id == pool_id), None)
+        return Floating(inherited or spares().take_floating_ip(pool_id), stays_own=True, pool_id=pool_id)
     if nic.floating_ip is None:
         return None
     found = draft.find(FLOATING_IP, Ref(nic.floating_ip, "name"), "network")
     if found is None:
         return Floating(FloatingIp(KNOWN_AFTER_APPLY, nic.floating_ip))
     draft.claims.add(f"the floating IP {found.name}")
-    if found.port_id and found.port_id not in [port.id for server in holders for port in server.ports]:
+    if found.port_id and found.port_id not in [port.id for port in ours]:
         port = draft.catalog.get(PORT, found.port_id)
-        if not (port and nic.port and nic.port.names(port.id, port.name)):
+        if not (port and ((nic.port and nic.port.names(port.id, port.name)) or spares().had(port))):
             holder = f"the server {port.device_id}" if port and port.device_id else f"the port {found.port_id}"
             draft.refuse(f"network: the floating IP {found.name} is in use by {holder}, and is never taken away")
     return Floating(found)
+
+
+def refuse_dropped_pool(draft: Draft, nic: Nic, floating_ips: Iterable[FloatingIp]) -> None:
+    """Refuse an entry that no longer mentions the address that its pool gave, which would stay public unseen."""
+    if not (nic.floating_ip or nic.floating_ip_pool or nic.has_no_floating_ip):
+        for each in floating_ips:
+            if each.is_own:
+                draft.refuse(
+                    f"network: the floating IP {each.name} came from a floating_ip_pool that the task no longer gives. "
+                    f"Set floating_ip: none to release it, or floating_ip: {each.name} to keep it"
+                )
 
 
 def with_floating(port: Port, floating: Floating | None) -> Port:

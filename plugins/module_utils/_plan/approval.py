@@ -1,71 +1,120 @@
-"""Change ids, and whether a list of reviewed ids covers a change.
+"""Change ids, and whether a list of reviewed ids covers a change. docs/approving-plans.md has their format.
 
-An id is a digest of the leaves of what a change wants. If some were "(known after apply)" at review,
-the id ends in their positions, so that the real run can blank the same leaves and arrive at the same id.
+Users keep ids between a review and a run, so they are made only of argument names, values and resource ids.
 """
 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from functools import partial
+from typing import Any, Callable
 
-from .._fields import KNOWN_AFTER_APPLY, is_unknown
+from .._fields import ALLOW_STOPPING, is_unknown
 from .._state.digest import Secret, digest
-from .change import Change, Plan
+from .._state.origin import SUCCESSOR, Origin, origins_in, parse_token
+from .._state.wanted import Given
+from .change import Change, Plan, Removal
 
-_Leaf = tuple[str, object]
+Resolver = Callable[[Origin], Iterable[str]]  # Finds what a value that was unknown at review has turned out to be.
+
+_ID = re.compile(r"([0-9a-f]{8})([0-9a-f]{20})((?:-[0-9a-f]{12})*)((?:@[^@]+)*)")
 
 
 def change_id(plan: Plan, change: Change) -> str:
-    leaves = _leaves_of(plan, change)
-    return _id(leaves, [position for position, leaf in enumerate(leaves) if is_unknown(leaf[1])])
+    origins: set[Origin] = set()
+
+    def note_origins(text: str) -> str:
+        origins.update(origins_in(text))
+        return text
+
+    main = _resource_digest(plan, _name(plan)) + _change_digest(plan, change, change.consent, note_origins)
+    removals = sorted({_removal_digest(plan, each) for each in change.removes})
+    return "@".join(["-".join([main, *removals]), *(origin.token for origin in sorted(origins))])
 
 
 def plan_ids(plan: Plan) -> list[str]:
-    return list(dict.fromkeys(change_id(plan, change) for change in (*plan.changes, *plan.sequels)))
+    return list(dict.fromkeys(change_id(plan, change) for change in (*plan.changes, *plan.follow_ups)))
 
 
 class Approval:
-    def __init__(self, ids: Iterable[str]) -> None:
-        self._ids = frozenset(ids)
-        endings = {each.partition("-")[2] for each in self._ids if re.fullmatch(r"[0-9a-f]+-[0-9]+(\.[0-9]+)*", each)}
-        self._blanks = [[], *([int(position) for position in ending.split(".")] for ending in endings)]
+    """The ids of a reviewed plan."""
+
+    def __init__(self, ids: Iterable[str], resolve: Resolver = lambda origin: ()) -> None:
+        self._resolve = resolve
+        self._changes: dict[str, dict[tuple[str, ...], set[str]]] = defaultdict(lambda: defaultdict(set))
+        self._removals: set[str] = set()
+        for found in filter(None, map(_ID.fullmatch, ids)):
+            resource, change, removals, origins = found.groups()
+            self._changes[resource][tuple(origins.split("@")[1:])].add(change)
+            self._removals.update(removals.split("-")[1:])
 
     def covers(self, plan: Plan, change: Change) -> bool:
-        if change.is_routine and self._ids:
-            return True
-        leaves = _leaves_of(plan, change)
-        if any(_id(leaves, blanks) in self._ids for blanks in self._blanks):
-            return True
-        return change.repeats is not None and self.covers(plan, change.repeats)
+        if not all(_removal_digest(plan, each) in self._removals for each in change.removes):
+            return False
+        if change.is_routine:
+            return bool(change.removes) or _resource_digest(plan, _name(plan)) in self._changes
+        return self._has(plan, change) or (change.part_of is not None and self._has(plan, change.part_of))
+
+    def _has(self, plan: Plan, change: Change) -> bool:
+        # What was approved on a running server may also be done while it is off.
+        consents = [change.consent] if change.consent else [None, ALLOW_STOPPING]
+        for name in (_name(plan), None):
+            for tokens, digests in sorted(self._changes.get(_resource_digest(plan, name), {}).items()):
+                for as_reviewed in self._ways_to_mask(plan, tokens):
+                    if any(_change_digest(plan, change, consent, as_reviewed) in digests for consent in consents):
+                        return True
+        return False
+
+    def _ways_to_mask(self, plan: Plan, tokens: Iterable[str]) -> Iterator[Callable[[str], str]]:
+        """Functions that put a review's placeholders back in place of the values that they stood for."""
+        placeholders = {
+            value: origin.placeholder
+            for origin in filter(None, map(parse_token, tokens))
+            if origin.attribute != SUCCESSOR or _removal_digest(plan, ("server", origin.scope)) in self._removals
+            for value in self._resolve(origin)
+        }
+        if not placeholders:
+            yield str
+            return
+        values = "|".join(map(re.escape, sorted(placeholders, key=len, reverse=True)))
+        # As whole words first, since a longer address that the user typed can begin with one of them.
+        for pattern in (rf"(?<![^\W_])(?:{values})(?![^\W_])", values):
+            yield partial(re.sub, pattern, lambda found: placeholders[found[0]])
 
 
-def _id(leaves: list[_Leaf], blanks: list[int]) -> str:
-    blanked = [(path, None if position in blanks else value) for position, (path, value) in enumerate(leaves)]
-    return digest(20, blanks, blanked) + ("-" + ".".join(map(str, blanks)) if blanks else "")
+def _name(plan: Plan) -> str:
+    return plan.review_name or plan.name
 
 
-def _leaves_of(plan: Plan, change: Change) -> list[_Leaf]:
-    covered = plan.kind, plan.target, change.field, change.action, change.wanted
-    return list(_leaves(covered, "", str(plan.target[0])))
+def _resource_digest(plan: Plan, name: str | None) -> str:
+    return digest(8, "resource", *plan.place, plan.kind, None if is_unknown(name) else name)
 
 
-def _leaves(value: object, path: str, project_id: str) -> Iterator[_Leaf]:
-    parts: list[tuple[object, object]]
-    if isinstance(value, Secret):
-        yield path, KNOWN_AFTER_APPLY if value.is_unknown else value.stretched(project_id)
-        return
-    if is_dataclass(value):
-        parts = [(field.name, getattr(value, field.name)) for field in fields(value)]
-    elif isinstance(value, Mapping):
-        parts = sorted(value.items())
-    elif isinstance(value, (list, tuple, frozenset)):
-        parts = list(enumerate(sorted(value) if isinstance(value, frozenset) else value))
-    else:
-        yield path, value
-        return
-    if not parts:
-        yield path, []
-    for key, part in parts:
-        yield from _leaves(part, f"{path}/{key}", project_id)
+def _removal_digest(plan: Plan, removal: Removal) -> str:
+    return digest(12, "removal", *plan.place, *removal)
+
+
+def _change_digest(plan: Plan, change: Change, consent: str | None, edit: Callable[[str], str]) -> str:
+    def public(value: Any) -> Any:
+        if isinstance(value, Given):
+            return public(value.arguments)
+        if isinstance(value, Secret):
+            return value.edited(edit).stretched(plan.place[0])
+        if isinstance(value, Mapping):
+            return {edit(key): public(item) for key, item in value.items() if item is not None}
+        if isinstance(value, (list, tuple)):
+            return list(map(public, value))
+        return edit(value) if isinstance(value, str) else value
+
+    covered = {
+        "name": _name(plan),
+        "id": change.resource_id,
+        "field": change.field,
+        "action": change.action,
+        "consent": consent,
+        "erases_data": change.erases,
+        "wanted": change.wanted,
+    }
+    return digest(20, "change", *plan.place, plan.kind, public(covered))

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .._arguments.values import is_uuid
-from .._fields import KNOWN_AFTER_APPLY, is_unknown
+from .._fields import KNOWN_AFTER_APPLY
 from .._state.catalog import SERVER, VOLUME, Catalog
 from .._state.disks import as_booted, root_volume_id
-from .._state.resources import Attachment, Json, Volume, id_of
+from .._state.origin import SUCCESSOR, Origin, origins_in, with_origins
+from .._state.resources import Attachment, Json, Named, Volume, id_of
 from .._state.server import SHELVED, Server
-from .._state.wanted import WantedAttachment
+from .._state.wanted import Ref, WantedAttachment
 from .._versions import EDITS_FLAG, SETS_FLAG_ON_ATTACH, SHOWS_DEVICE_TAGS
 from .change import Change, Plan, change
 from .draft import Draft
 from .new_disk import check_attachable, check_available, other_holders
-from .protection import refuse_if_locked_by_others, restore_lock
+from .protection import refuse_if_locked_by_others, restore_lock, with_lock_steps
+from .reservations import stale_reservations
 from .steps import Attach, Detach, FlagVolume, Step
 
 
@@ -29,7 +31,8 @@ class Ends:
 
 
 def _draft(catalog: Catalog, wanted: WantedAttachment) -> Draft:
-    return Draft(catalog, "attachment", f"{wanted.server}/{wanted.volume}", wanted.server.value, wanted.volume.value)
+    name = f"{wanted.server}/{wanted.volume}"
+    return Draft(catalog, "attachment", name, name)
 
 
 def find_ends(draft: Draft, wanted: WantedAttachment) -> Ends:
@@ -64,48 +67,71 @@ def plan_attachment(catalog: Catalog, wanted: WantedAttachment) -> Plan:
     draft = _draft(catalog, wanted)
     ends = find_ends(draft, wanted)
     server, volume, attachment = ends.server, ends.volume, ends.attachment
-    draft.name = f"{server.name if server else wanted.server}/{(volume and volume.name) or wanted.volume}"
+    server_name, volume_name = _name(wanted.server, server), _name(wanted.volume, volume)
+    draft.name = f"{server_name}/{volume_name}"
+    ids = {"instance_id": _id("server", wanted.server, server), "volume_id": _id("volume", wanted.volume, volume)}
+    draft.resource_id = "/".join(ids.values())
     outcome = None
     if not wanted.present:
         draft.unverified += ["state"] if wanted.server.is_unknown or wanted.volume.is_unknown else []
         if server and volume and attachment:
             _detach(draft, wanted, server, volume)
-        elif volume and not server:
-            _report_unseen_holders(draft, volume)
-    elif server and volume and attachment:
-        outcome = _outcome(catalog, wanted, ends, _compare(draft, wanted, server, volume, attachment))
-        draft.sequels.append(_attaching(draft, wanted))
+        elif volume:
+            _free_of_reservations(draft, server, volume)
     else:
-        _attach(draft, wanted, server, volume)
-        outcome = _outcome(catalog, wanted, ends, bool(wanted.delete_on_termination))
+        if server and volume and attachment:
+            flag = _compare(draft, wanted, server, volume, attachment)
+        else:
+            _attach(draft, wanted, server, volume)
+            flag = bool(wanted.delete_on_termination)
+        outcome = with_origins(_outcome(catalog, wanted, ends, ids, flag), "attachment", draft.name)
+        if server:  # An earlier task may replace it, which this preview cannot see.
+            successor = Origin("server", server.name, SUCCESSOR, server.id).placeholder
+            draft.follow_ups.append(replace(_attaching(draft, wanted), resource_id=f"{successor}/{ids['volume_id']}"))
+    steps = tuple(step for field_name, step in draft.steps)
     if server:
         if server.is_protected:
             restore_lock(draft, server)
         if draft.changes:
             refuse_if_locked_by_others(draft, server)
-    is_plain = any(isinstance(step, (Attach, Detach)) for field_name, step in draft.steps)
+            steps = with_lock_steps(steps, server, server.is_protected)
+    is_plain = any(isinstance(step, (Attach, Detach)) for step in steps)
     return draft.finish(
+        steps=steps,
         outcome=outcome,
         server=server,
-        ends_locked=bool(server and server.is_protected),
+        review_name=server_name,
         is_proved_by_steps=is_plain,
         optional_wait="state" if is_plain else None,
     )
 
 
+def _name(ref: Ref, found: Named | None) -> str:
+    """The name of one end, also of one that an earlier task has yet to make."""
+    origins = [origin for origin in origins_in(ref.value) if origin.placeholder == ref.value]
+    return (found and found.name) or (origins[0].name if origins else ref.value)
+
+
+def _id(kind: str, ref: Ref, found: Named | None) -> str:
+    if found or ref.is_unknown or is_uuid(ref.value):
+        return found.id if found else ref.value
+    return Origin(kind, ref.value, "id").placeholder
+
+
 def _attaching(draft: Draft, wanted: WantedAttachment) -> Change:
-    covered = wanted.device, wanted.tag, wanted.delete_on_termination
+    covered = {"device": wanted.device, "tag": wanted.tag, "delete_on_termination": wanted.delete_on_termination}
     effect = "attached" + (", and deleted with the server" if wanted.delete_on_termination else "")
     return change("attachment", None, draft.name, "create", covered, effect=effect)
 
 
 def _attach(draft: Draft, wanted: WantedAttachment, server: Server | None, volume: Volume | None) -> None:
+    clearing: tuple[Step, ...] = ()
     if server is None:
         draft.missing[f"instance_id: there is no server {wanted.server}"] = "instance_id"
     if volume is None:
         draft.missing[f"volume_id: there is no volume {wanted.volume}"] = "volume_id"
     elif server:
-        check_available(draft, volume, [server.id])
+        clearing = check_available(draft, volume, [server.id])
     elif other_holders(draft, volume, []):  # It may be the server that an earlier task replaces.
         draft.unverified.append("volume_id")
     if wanted.delete_on_termination:
@@ -115,7 +141,7 @@ def _attach(draft: Draft, wanted: WantedAttachment, server: Server | None, volum
     if server and volume:
         _check_state(draft, server, step)
         check_attachable(draft, volume, wanted.tag, server.state == "shelved_offloaded")
-    draft.add(_attaching(draft, wanted), step)
+    draft.add(_attaching(draft, wanted), *clearing, step)
 
 
 def _compare(draft: Draft, wanted: WantedAttachment, server: Server, volume: Volume, attachment: Attachment) -> bool:
@@ -153,9 +179,23 @@ def _detach(draft: Draft, wanted: WantedAttachment, server: Server, volume: Volu
     draft.add(change("attachment", draft.name, None, "delete", None, effect=effect, erases=False), *steps)
 
 
-def _report_unseen_holders(draft: Draft, volume: Volume) -> None:
+def _free_of_reservations(draft: Draft, server: Server | None, volume: Volume) -> None:
+    """Nova has no such attachment, but Cinder may."""
+    for step in stale_reservations(draft.catalog, volume):
+        # A server that is gone has no name any more.
+        if step.server_id == server.id if server else draft.catalog.get(SERVER, step.server_id) is None:
+            before = f"reservation {step.attachment_id} for the server {step.server_id}"
+            effect = "Nova has no such attachment, so it is cleared in Cinder; the volume and its data stay"
+            draft.add(
+                change("attachment", before, None, "delete", step.attachment_id, effect=effect, erases=False), step
+            )
     for server_id in volume.devices:
-        if draft.catalog.get(SERVER, server_id) is None:
+        if server and server_id == server.id:
+            draft.refuse(
+                "Cinder shows the volume as connected to the server, and Nova does not. "
+                "Only the cloud's operator can mend that"
+            )
+        elif not server and draft.catalog.get(SERVER, server_id) is None:
             draft.unverified.append("state")
             draft.warn(f"the volume is still held by the server {server_id}, which is deleted or soft-deleted")
 
@@ -166,13 +206,10 @@ def _check_state(draft: Draft, server: Server, step: Step) -> None:
         draft.refuse(f"the server is {server.status}{fault}, and must be active, shutoff, paused or shelved")
 
 
-def _outcome(catalog: Catalog, wanted: WantedAttachment, ends: Ends, flag: bool) -> Json:
-    server_id = ends.server.id if ends.server else KNOWN_AFTER_APPLY
-    volume_id = ends.volume.id if ends.volume else KNOWN_AFTER_APPLY
+def _outcome(catalog: Catalog, wanted: WantedAttachment, ends: Ends, ids: dict[str, str], flag: bool) -> Json:
     return {
-        "id": KNOWN_AFTER_APPLY if is_unknown(server_id + volume_id) else f"{server_id}/{volume_id}",
-        "instance_id": server_id,
-        "volume_id": volume_id,
+        "id": "/".join(ids.values()),
+        **ids,
         "device": ends.attachment.device if ends.attachment else KNOWN_AFTER_APPLY,
         "tag": (ends.attachment and ends.attachment.tag) or wanted.tag,
         "multiattach": ends.volume.multiattach if ends.volume and wanted.asks_cinder else None,

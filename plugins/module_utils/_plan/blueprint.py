@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from .._arguments.server_rules import MAX_TAGS
-from .._arguments.values import without_unset
-from .._fields import KNOWN_AFTER_APPLY
-from .._state.catalog import KEY_PAIR, SERVER_GROUP, ZONE
-from .._state.describe import describe_server
+from .._arguments.values import is_uuid, without_unset
+from .._fields import HIDDEN, KNOWN_AFTER_APPLY
+from .._state.catalog import KEY_PAIR, NETWORK, SECURITY_GROUP, SERVER_GROUP, ZONE, Kind
+from .._state.describe import describe_server, name_of, shown_metadata
 from .._state.record import Record
-from .._state.resources import Flavor, Image, Json, Port, id_of
-from .._state.server import Server
-from .._state.wanted import Conduct, Ref, WantedServer
+from .._state.resources import Flavor, Image, Json, id_of
+from .._state.server import Server, status_of
+from .._state.wanted import Nic, Ref, WantedServer
 from .._versions import LAST_WITH_PERSONALITY, OLDEST_NOVA, TAKES_HYPERVISOR, Version
 from .birth_record import birth_record
 from .bookkeeping import tags_do_not_fit
@@ -26,24 +26,21 @@ from .hidden import shown_hints
 from .image import check_image_fits, resolve_image
 from .new_disk import shown_disk
 from .new_nic import shown_nic
-from .readable import STATUS_OF
 from .route import Route
-from .server_draft import HIDDEN
+from .spares import fate_of_leftover, removal, removal_step
 from .steps import Boot, Step
+from .surroundings import Surroundings
 
 
 @dataclass(frozen=True)
 class Blueprint:
-    preparations: tuple[Step, ...]  # These need no predecessor to be gone.
-    clearance: tuple[Step, ...]
+    preparations: tuple[Step, ...]
     boot: Boot
     creation: Change
-    sequels: tuple[Change, ...]  # What can only be done once it runs.
     is_plain: bool  # Whether the boot request does it all.
-    flavor: Flavor
+    future: Server  # With a port for each network entry.
     image: Image | None
-    new_volume_sizes: tuple[int, ...]
-    kept_ports: frozenset[str]
+    disks: BootDisks
     outcome: Json
 
 
@@ -52,8 +49,7 @@ def design(
     task: WantedServer,
     whole: WantedServer,
     marks: Record,
-    spare: Sequence[Port],
-    holders: Sequence[Server] = (),
+    around: Surroundings,
 ) -> Blueprint:
     """`whole` is the task plus what it carries over from a predecessor. `marks` start its record."""
     flavor, image = _flavor_and_image(draft, whole)
@@ -62,8 +58,8 @@ def design(
         draft.find(KEY_PAIR, Ref(whole.key_pair, "name"), "key_pair")
     hints = whole.scheduler_hints
     group_id = draft.find_id(SERVER_GROUP, hints.group, "scheduler_hints") if hints and hints.group else None
-    nics = design_nics(draft, whole, holders, spare)
-    disks = design_disks(draft, whole, flavor, image, zone, holders)
+    nics = design_nics(draft, whole, around)
+    disks = design_disks(draft, whole, flavor, image, zone, around)
 
     record = birth_record(draft, task, whole, marks, image, group_id, nics, disks)
     tags = [*(whole.tags or ()), *record.tags()]
@@ -97,7 +93,7 @@ def design(
         KNOWN_AFTER_APPLY,
         whole.name or "",
         project_id=draft.catalog.project_id,
-        status=STATUS_OF[state],
+        status=status_of(state),
         state=state,
         description=whole.description or "",
         metadata=whole.metadata or {},
@@ -108,28 +104,33 @@ def design(
         image_id=image.id if image and boots_image else None,
         key_pair=whole.key_pair,
         zone=zone or KNOWN_AFTER_APPLY,
+        config_drive=bool(whole.config_drive),
         volumes=disks.volumes,
+        ports=tuple(port for nic, port in nics.plugged),
         created=KNOWN_AFTER_APPLY,
         updated=KNOWN_AFTER_APPLY,
     )
-    floating = [nic for nic in task.network or () if nic.floating_ip or nic.floating_ip_pool]
-    sequels = [*nics.sequels, *disks.sequels, *(change("network", None, None, "update", nic) for nic in floating)]
-    if state != "active":
-        sequels.append(change("power_state", "active", whole.power_state, "update", whole.power_state))
-    covered = replace(task, conduct=Conduct(), spellings={}, purge={}, ignored=frozenset(), is_newborn=False)
+    unused = around.spares.rest
+    draft.details += [line for each in unused for line in fate_of_leftover(each)]
+    draft.removes += [*map(removal, unused), *(("security_group", draft.key, each) for each in nics.unwanted_groups)]
+    covered = {"task": task, "flavor_id": flavor.id, "image_id": id_of(image)}
+    has_more_to_do = any(nic.step.floating for nic in nics.designed) or nics.unwanted_groups or state != "active"
     return Blueprint(
-        preparations=disks.preparations,
-        clearance=nics.clearance,
+        # An unused port may hold an address that is needed. Floating IPs are only released once the server runs.
+        preparations=(*map(removal_step, around.spares.ports), *disks.preparations),
         boot=Boot(request, _version(draft, whole, disks), tuple(nic.step for nic in nics.designed)),
-        creation=change("instance", None, _shown(whole, flavor, image), "create", (covered, flavor.id, id_of(image))),
-        sequels=tuple(sequels),
-        is_plain=not (sequels or record.protected or record.unfinished or disks.must_be_pinned),
-        flavor=flavor,
+        creation=change("instance", None, _shown(draft, whole, flavor, image), "create", covered),
+        is_plain=disks.is_plain and not (has_more_to_do or record.protected or record.unfinished or record.replaces),
+        future=future,
         image=image,
-        new_volume_sizes=disks.new_sizes,
-        kept_ports=frozenset(nic.step.port_id for nic in nics.designed if nic.step.port_id),
+        disks=disks,
         outcome=describe_server(draft.catalog, future, task, nics.plugged),
     )
+
+
+def remainder(task: WantedServer) -> Change:
+    """Stands in an approval for what a new server only gets once it runs, such as its floating IPs."""
+    return change("remainder", None, None, "update", task)
 
 
 def _flavor_and_image(draft: Draft, wanted: WantedServer) -> tuple[Flavor, Image | None]:
@@ -172,7 +173,15 @@ def _version(draft: Draft, wanted: WantedServer, disks: BootDisks) -> Version:
     return LAST_WITH_PERSONALITY if wanted.personality else max([OLDEST_NOVA, *needs.values()])
 
 
-def _shown(wanted: WantedServer, flavor: Flavor, image: Image | None) -> Json:
+def _shown(draft: Draft, wanted: WantedServer, flavor: Flavor, image: Image | None) -> Json:
+    def named(kind: Kind[Any], ref: Ref) -> Ref:
+        return Ref(name_of(draft.catalog, kind, ref.value) or ref.value) if is_uuid(ref.value) else ref
+
+    def with_names(nic: Nic) -> Nic:
+        floating = ", ".join(each.name for each in nic.inherited_floating_ips) or nic.floating_ip
+        groups = nic.groups and tuple(named(SECURITY_GROUP, ref) for ref in nic.groups)
+        return replace(nic, network=nic.network and named(NETWORK, nic.network), groups=groups, floating_ip=floating)
+
     shown = {
         "flavor": flavor.name,
         "image": image and (image.name or image.id),
@@ -180,16 +189,16 @@ def _shown(wanted: WantedServer, flavor: Flavor, image: Image | None) -> Json:
         "availability_zone": wanted.availability_zone,
         "hypervisor_hostname": wanted.hypervisor_hostname,
         "scheduler_hints": wanted.scheduler_hints and shown_hints(wanted.scheduler_hints),
-        "network": [shown_nic(nic) for nic in wanted.network or ()],
+        "network": [shown_nic(with_names(nic)) for nic in wanted.network or ()],
         "network_mode": wanted.network_mode,
-        "security_groups": [ref.value for ref in wanted.security_groups or ()],
+        "security_groups": [named(SECURITY_GROUP, ref).value for ref in wanted.security_groups or ()],
         "block_device": [shown_disk(disk) for disk in wanted.block_device or ()],
         "key_pair": wanted.key_pair,
         "admin_pass": wanted.admin_pass and HIDDEN,
         "user_data": wanted.user_data and HIDDEN,
         "personality": wanted.personality and [file["path"] for file in wanted.personality.sent],
         "config_drive": wanted.config_drive,
-        "metadata": wanted.metadata and dict(wanted.metadata),
+        "metadata": shown_metadata(wanted.metadata or {}),
         "tags": list(wanted.tags or ()),
         "power_state": wanted.power_state,
         "deletion_protection": wanted.deletion_protection,

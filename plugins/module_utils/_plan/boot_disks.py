@@ -5,19 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from .._arguments.values import without_unset
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import SNAPSHOT, VOLUME, VOLUME_TYPE
+from .._state.digest import digest
 from .._state.disks import identity
-from .._state.resources import Flavor, Image, Json, Volume
+from .._state.note import DISK_MARK, SERVER_MARK, volume_mark
+from .._state.resources import OWN_KEYS, Flavor, Image, Json, Volume
 from .._state.server import Server
 from .._state.wanted import Disk, Ref, WantedServer
 from .._versions import BOOTS_MULTIATTACH, EDITS_FLAG, TAKES_VOLUME_TYPE, Version
-from .change import Change, change
 from .disks import future_volume_key
 from .draft import Draft
 from .image import check_image_fits, resolve_image
-from .new_disk import guest_options, is_scratch, prepare_volume
-from .steps import MakeVolume, Step
+from .new_disk import guest_options, is_scratch, prepare_volume, volume_zone
+from .reservations import clear_stale_reservations
+from .steps import AwaitVolume, MakeDisk, MakeVolume, Step, volume_key
+from .surroundings import Surroundings
 
 
 @dataclass
@@ -26,10 +30,10 @@ class BootDisks:
     volume_ids: list[str | None] = field(default_factory=list)  # One for each entry.
     volumes: dict[str, bool] = field(default_factory=dict)
     preparations: tuple[Step, ...] = ()
-    sequels: tuple[Change, ...] = ()
+    lasting: list[str] = field(default_factory=list)  # The ids or keys of the volumes that outlive a failed build.
     needs: dict[str, Version] = field(default_factory=dict)
     new_sizes: tuple[int, ...] = ()
-    must_be_pinned: bool = False  # The record must learn the ids of data volumes that Nova makes.
+    is_plain: bool = True  # Nothing is left to flag, or to note in the record, once the server runs.
 
 
 def design_disks(
@@ -38,7 +42,7 @@ def design_disks(
     flavor: Flavor,
     image: Image | None,
     zone: str | None,
-    holders: Sequence[Server],
+    around: Surroundings,
 ) -> BootDisks:
     disks = wanted.block_device or ()
     result = BootDisks()
@@ -54,9 +58,13 @@ def design_disks(
         }
         ref = identity(disk)
         if ref:
-            mapping |= _existing(draft, result, disk, ref, flavor, zone, holders)
+            mapping |= _existing(draft, result, disk, ref, flavor, zone, around.holders)
         else:
             mapping |= _made_by_nova(draft, result, disk, flavor, image)
+        if disk.is_made_at_boot and around.makes_all_first:
+            mapping = _made_first(draft, result, position, mapping, zone, around.spare_volumes)
+        if mapping["source_type"] == "volume":
+            _guard_against_failed_build(draft, result, disk, mapping, bool(around.holders))
         volume_id = mapping.get("uuid") if disk.source_type == "volume" else None
         result.mappings.append(mapping)
         result.volume_ids.append(volume_id)
@@ -81,12 +89,43 @@ def _existing(
         result.needs["a multiattach volume"] = BOOTS_MULTIATTACH
     if any(isinstance(step, MakeVolume) for step in prepared.steps):
         result.new_sizes += (prepared.volume.size,)
-        return {"source_type": "volume", "volume_name": disk.volume_name}
-    mapping: Json = {"source_type": "volume", "uuid": prepared.volume.id}
-    if disk.delete_on_termination and draft.supports("nova", EDITS_FLAG):  # An aborted build would delete it.
-        mapping["delete_on_termination"] = False
-        result.sequels += (change("block_device", None, None, "update", disk),)
-    return mapping
+        return {"source_type": "volume", "volume_key": volume_key(prepared.volume.name)}
+    return {"source_type": "volume", "uuid": prepared.volume.id}
+
+
+def _guard_against_failed_build(draft: Draft, result: BootDisks, disk: Disk, mapping: Json, is_replace: bool) -> None:
+    """Boot without delete_on_termination where it can be set later, since Nova obeys it when a build fails too."""
+    if mapping["delete_on_termination"] and is_replace and not disk.is_made_at_boot:
+        draft.require("nova", EDITS_FLAG, f"keeping the volume {identity(disk)}, which has delete_on_termination,")
+    if mapping["delete_on_termination"] and draft.supports("nova", EDITS_FLAG):
+        mapping["delete_on_termination"] = result.is_plain = False
+    if not mapping["delete_on_termination"]:
+        result.lasting.append(mapping.get("uuid") or mapping["volume_key"])
+
+
+def _made_first(
+    draft: Draft, result: BootDisks, position: int, mapping: Json, zone: str | None, spare: Sequence[Volume]
+) -> Json:
+    """Turn the mapping of a volume that Nova would make into that of one which Cinder has made before."""
+    source = {"image": "imageRef", "snapshot": "snapshot_id"}.get(mapping["source_type"], "")
+    attributes = {
+        "size": result.new_sizes[-1],
+        source: mapping.get("uuid"),
+        "volume_type": mapping.get("volume_type"),
+        "availability_zone": volume_zone(draft, zone),
+    }
+    mark = digest(16, position, without_unset(attributes))
+    result.needs.pop("block_device.volume_type", None)
+    rest = {name: value for name, value in mapping.items() if name not in ("uuid", "volume_size", "volume_type")}
+    made = next((volume for volume in spare if volume.marks.get(DISK_MARK) == mark), None)
+    if made:
+        result.new_sizes = result.new_sizes[:-1]
+        result.preparations += (AwaitVolume(made.id), *clear_stale_reservations(draft, made))
+        return rest | {"source_type": "volume", "uuid": made.id}
+    marks = {SERVER_MARK: volume_mark(draft.catalog.project_id, draft.key), DISK_MARK: mark}
+    metadata = {OWN_KEYS + name: value for name, value in marks.items()}
+    result.preparations += (MakeDisk(f"disk {position}", without_unset(attributes) | {"metadata": metadata}),)
+    return rest | {"source_type": "volume", "volume_key": f"disk {position}"}
 
 
 def _made_by_nova(draft: Draft, result: BootDisks, disk: Disk, flavor: Flavor, root_image: Image | None) -> Json:
@@ -117,7 +156,7 @@ def _made_by_nova(draft: Draft, result: BootDisks, disk: Disk, flavor: Flavor, r
         result.needs["block_device.volume_type"] = TAKES_VOLUME_TYPE
     if not disk.is_local:
         result.new_sizes += (size or smallest,)
-        result.must_be_pinned |= not disk.is_root
+        result.is_plain &= disk.is_root
     return mapping
 
 

@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .._fields import COSTS, Action, most_disruptive
+from .._fields import COSTS, Action, is_unknown, most_disruptive
 from .._state.resources import Json
 from .._state.server import Server
 from .steps import Step
+
+Removal = tuple[str, ...]  # What kind of thing goes, and then what identifies it.
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,10 @@ class Change:
     consent: str | None = None
     erases: bool = False
     details: tuple[str, ...] = ()
-    is_routine: bool = False  # Tidies up after work that was approved, so any approval covers it.
-    repeats: Change | None = None  # An approval of that change covers this one too.
+    resource_id: str | None = None  # None for a resource that does not exist yet.
+    removes: tuple[Removal, ...] = ()  # Each needs an approval of its own.
+    is_routine: bool = False  # It tidies up, so an approval of any work on the resource, or of its removals, covers it.
+    part_of: Change | None = None  # An approval of that change covers this one too.
 
 
 def change(field_name: str, before: Any, after: Any, action: Action, wanted: Any, **overrides: Any) -> Change:
@@ -38,10 +42,12 @@ def change(field_name: str, before: Any, after: Any, action: Action, wanted: Any
 class Plan:
     kind: str  # server, volume or attachment
     name: str
-    target: tuple[object, ...]  # The project and region, then what the task finds it by.
+    place: tuple[str, str | None]  # The project and the region.
+    key: str  # What the task finds it by.
+    review_name: str | None = None  # What approvals know it by, if not its name: that of an attachment's server.
     changes: tuple[Change, ...] = ()
     steps: tuple[Step, ...] = ()
-    sequels: tuple[Change, ...] = ()  # What a later run would plan if this one stopped halfway.
+    follow_ups: tuple[Change, ...] = ()  # Approved with it: what a run that stops halfway leaves to the next.
     problems: tuple[str, ...] = ()  # No option permits these.
     missing: Mapping[str, str] = field(default_factory=dict)  # The argument of each that an earlier task may solve.
     unverified: tuple[str, ...] = ()
@@ -49,14 +55,19 @@ class Plan:
     claims: frozenset[str] = frozenset()  # What it takes that only one server can have.
     outcome: Json | None = None  # The resource as it will be.
     server: Server | None = None  # The one that the steps start from.
-    ends_locked: bool = False
     optional_wait: str | None = None  # The argument that goes unverified if the last wait is skipped.
     is_proved_by_steps: bool = False  # Its steps read their own outcome back, so no second plan need do that.
     next_goal: Any = None  # If set, the steps lead to a state from which this is planned in turn.
+    way_back: Any = None  # If set, the goal to plan after a failure.
 
     @property
     def action(self) -> Action:
         return most_disruptive(each.action for each in self.changes)
+
+    @property
+    def doubts(self) -> list[str]:
+        """What is missing, and is not known to come from an earlier task."""
+        return [problem for problem in self.missing if not is_unknown(problem)]
 
     @property
     def is_settled(self) -> bool:

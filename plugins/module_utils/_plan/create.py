@@ -2,32 +2,53 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from .._state.catalog import Catalog
-from .._state.nics import leftovers
-from .._state.record import Record, own_description
-from .._state.wanted import WantedServer
-from .blueprint import design
+from .._state.catalog import SERVER, Catalog
+from .._state.note import Note
+from .._state.old_server import OldServer
+from .._state.record import Record
+from .._state.server import Server
+from .._state.wanted import WantedServer, as_newborn
+from .blueprint import design, remainder
 from .change import Plan
 from .draft import Draft
+from .replace.inherit import inherit
+from .replace.plan import made_ahead
+from .replace.way_back import WayBack, undoing
+from .server_draft import ServerDraft
+from .spares import find_spares
+from .surroundings import Surroundings
 
 
-def as_newborn(wanted: WantedServer) -> WantedServer:
-    """Ignored arguments do apply to a new server, also those that are only set once it runs."""
-    return replace(wanted, ignored=frozenset(), is_newborn=True)
-
-
-def plan_create(catalog: Catalog, wanted: WantedServer) -> Plan:
+def plan_create(
+    catalog: Catalog,
+    wanted: WantedServer,
+    notes: Sequence[Note] = (),
+    deleted: OldServer | None = None,
+    failed: Server | None = None,
+) -> Plan:
+    """With `deleted`, it takes the place of that server. What a `failed` attempt holds counts as free."""
     draft = Draft(catalog, "server", wanted.name or wanted.key, wanted.key)
     if wanted.id:
         draft.report_unknown_id(wanted.id)
         return draft.finish()
-    ports, floating_ips = leftovers(catalog, own_description(catalog.project_id, wanted.key))
-    blueprint = design(draft, wanted, wanted, Record(fleet=wanted.fleet, unfinished=bool(floating_ips)), ports)
-    draft.add(blueprint.creation, *blueprint.preparations, *blueprint.clearance, blueprint.boot)
+    draft.refuse_id_as_name(SERVER, wanted.key)
+    whole, marks = wanted, Record(fleet=wanted.fleet)
+    if deleted:
+        heir = inherit(ServerDraft(deleted.in_catalog(catalog), wanted, deleted.server), deleted)
+        whole, marks = heir.whole, heir.marks
+        draft.details.append(f"it takes the place of the server {deleted.server.id}, which a replace has deleted")
+    spares = find_spares(catalog, catalog.project_id, whole)
+    marks = replace(marks, unfinished=bool(spares.floating_ips))
+    around = Surroundings(spares, [failed] if failed else [], (), deleted is not None, made_ahead(notes))
+    blueprint = design(draft, wanted, whole, marks, around)
+    draft.add(blueprint.creation, *blueprint.preparations, blueprint.boot)
+    draft.follow_ups += [] if blueprint.is_plain else [remainder(wanted)]
+    draft.follow_ups += [undoing(deleted.server.id)] if deleted else []
     return draft.finish(
-        sequels=blueprint.sequels,
+        way_back=deleted and WayBack(wanted, deleted),
         outcome=blueprint.outcome,
         next_goal=as_newborn(wanted),
         optional_wait="state" if blueprint.is_plain else None,

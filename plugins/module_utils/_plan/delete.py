@@ -4,53 +4,109 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._state.catalog import VOLUME, Catalog
-from .._state.nics import leftovers
-from .._state.record import own_description
-from .._state.resources import Volume
+from .._state.catalog import SERVER, VOLUME, Catalog
+from .._state.disks import as_booted, match_disks
+from .._state.note import Note
+from .._state.record import fleet_tag
+from .._state.resources import FloatingIp, Volume
 from .._state.server import Server
 from .._state.wanted import WantedServer
+from .._versions import EDITS_FLAG
 from .change import Plan, change
+from .disks import with_root_settled
 from .draft import Draft
+from .new_disk import shown_disk
 from .protection import refuse_if_locked_by_others, refuse_if_protected
-from .steps import Delete, Sweep
+from .spares import departing, fate, find_spares, leftover_change, own_things, removal, removal_step
+from .steps import Delete, EraseNote, FlagVolume
 
 
-def plan_delete(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]) -> Plan:
+def plan_delete(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server], notes: Sequence[Note] = ()) -> Plan:
     draft = Draft(catalog, "server", servers[0].name if servers else wanted.key, wanted.key)
+    if not (servers or wanted.id):
+        draft.refuse_id_as_name(SERVER, wanted.key)
+    # These go first, since a fleet's later runs only know the server's name for as long as it exists.
+    for volume in (note for note in notes if isinstance(note.holder, Volume)):
+        effect = "the note of an unfinished replace is erased; the volume stays"
+        draft.add(
+            change("note", str(volume.holder), None, "update", None, effect=effect, is_routine=True), EraseNote(volume)
+        )
+    for each in find_spares(catalog, servers[0].project_id if servers else catalog.project_id, wanted).rest:
+        draft.add(leftover_change(each, "delete"), removal_step(each))
+    tidying = len(draft.changes)
     for server in servers:
         _delete(draft, wanted, server)
-    project_id = servers[0].project_id if servers else catalog.project_id
-    ports, floating_ips = leftovers(catalog, own_description(project_id, wanted.key))
-    cost = {"effect": "left over from the server", "erases": False, "is_routine": True}
-    for field_name, idle in (("port", ports), ("floating_ip", floating_ips)):
-        for each in idle:
-            draft.add(change(field_name, str(each), None, "delete", each.id, **cost))
-    holds_own = any(each.is_own for server in servers for each in (*server.ports, *server.floating_ips))
-    if ports or floating_ips or holds_own:
-        draft.steps.append(("network", Sweep()))
-        return draft.finish(is_proved_by_steps=True)
-    return draft.finish(is_proved_by_steps=True, optional_wait="state")
+    draft.changes = draft.changes[tidying:] + draft.changes[:tidying]
+    ends_with_server = bool(draft.steps) and isinstance(draft.steps[-1][1], Delete)
+    return draft.finish(is_proved_by_steps=True, optional_wait="state" if ends_with_server else None)
 
 
 def _delete(draft: Draft, wanted: WantedServer, server: Server) -> None:
-    refuse_if_protected(draft, server, "delete")
+    draft.resource_id = server.id
+    refuse_if_protected(draft, server, "delete", wanted)
+    if wanted.deletion_protection and not server.is_protected:
+        draft.refuse("the task sets both deletion_protection and state: absent: set the first to false to delete it")
     refuse_if_locked_by_others(draft, server)
-    doomed = tuple(sorted(volume_id for volume_id, flag in server.volumes.items() if flag))
+    spared = _to_be_kept(draft, wanted, server)
+    doomed = tuple(sorted(volume_id for volume_id, flag in server.volumes.items() if flag and volume_id not in spared))
     kept = tuple(volume_id for volume_id in server.volumes if volume_id not in doomed)
     shown = {each: str(_volume(draft, each) or each) for each in server.volumes}
-    details = [
-        *(f"volume {shown[volume_id]} is detached and kept" for volume_id in kept),
-        *(f"floating IP {each.name} is {'released' if each.is_own else 'set free'}" for each in server.floating_ips),
-    ]
+    going = [each for port in server.ports for each in departing(server, port)]
+    own = own_things(server.ports)
     cost: dict[str, object] = {"effect": "its local disks are erased"}
     if not server.has_local_disks:
         cost = {"effect": "it has no local disk", "erases": False}
-    deletion = change("instance", server.id, None, "delete", (server.id, doomed), details=tuple(details), **cost)
-    draft.add(deletion, Delete(server, wanted.conduct, doomed, freed=kept, clears_ports_first=wanted.fleet is not None))
+    deletion = change(
+        "instance",
+        server.id,
+        None,
+        "delete",
+        {"force_delete": wanted.conduct.force_delete},
+        details=(*(f"volume {shown[volume_id]} is detached and kept" for volume_id in kept), *map(fate, going)),
+        removes=(
+            ("server", server.id),
+            *(("attachment", server.id, volume_id) for volume_id in kept),
+            *(("volume", volume_id) for volume_id in doomed),
+            *map(removal, going),
+        ),
+        **cost,
+    )
+    delete = Delete(
+        server,
+        wanted.conduct,
+        doomed,
+        freed=kept,
+        released=tuple(each for each in own if isinstance(each, FloatingIp)),
+        leftover_key=wanted.fleet and fleet_tag(wanted.fleet),
+    )
+    draft.add(deletion, *(FlagVolume(server.id, each, False) for each in spared), delete, *map(removal_step, own))
     for volume_id in doomed:
         effect = "the volume has delete_on_termination, so its data is erased"
         draft.add(change("volume", shown[volume_id], None, "delete", volume_id, effect=effect))
+
+
+def _to_be_kept(draft: Draft, wanted: WantedServer, server: Server) -> list[str]:
+    """The volumes that Nova would delete with the server, though the task's entry for them says to keep them."""
+    asks_to_keep = any(disk.delete_on_termination is False and not disk.is_local for disk in wanted.block_device or ())
+    if not (asks_to_keep and any(server.volumes.values())):
+        return []
+    booted = as_booted(draft.catalog, server)
+    disks = with_root_settled(draft.catalog, wanted, booted).block_device or ()
+    volumes = match_disks(draft.catalog, disks, booted)
+    unlisted = [each for each, flag in server.volumes.items() if flag and each not in [v.id for v in volumes if v]]
+    spared = []
+    for disk, volume in zip(disks, volumes):
+        if disk.delete_on_termination is not False or disk.is_local:
+            continue
+        if volume and server.volumes[volume.id]:
+            draft.require("nova", EDITS_FLAG, f"keeping the volume {volume}, which has delete_on_termination,")
+            spared.append(volume.id)
+        elif volume is None and disk.is_made_at_boot and unlisted:
+            draft.refuse(
+                f"block_device: the {shown_disk(disk)} is to be kept, and could be {' or '.join(unlisted)}, "
+                "which Nova would delete: list it by its uuid"
+            )
+    return spared
 
 
 def _volume(draft: Draft, volume_id: str) -> Volume | None:

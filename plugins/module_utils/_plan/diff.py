@@ -72,8 +72,12 @@ def _heading(plan: Plan, subject: str) -> str:
     return f"{_SIGNS.get(plan.action, '~')} {subject} will be {fate}"
 
 
+def _lines(plan: Plan) -> list[str]:
+    return [*change_lines(plan.changes), *(one_line(f"? {doubt}") for doubt in plan.doubts)]
+
+
 def render(plan: Plan) -> str:
-    lines = [_INDENT + line for line in change_lines(plan.changes)]
+    lines = [_INDENT + line for line in _lines(plan)]
     return "\n".join([_heading(plan, f"{plan.kind} {shown(plan.name)}"), *lines, ""])
 
 
@@ -81,7 +85,7 @@ def render_many(plans: Sequence[Plan]) -> str:
     """Servers with the same changes share one block. What erases data comes first, and is named again at the end."""
     changing = [plan for plan in plans if plan.changes]
     changing.sort(key=lambda plan: (_erases(plan), ACTIONS.index(plan.action)), reverse=True)
-    groups = group_alike([(plan.action, plan.name, change_lines(plan.changes)) for plan in changing])
+    groups = group_alike([(plan.action, plan.name, _lines(plan)) for plan in changing])
     blocks = [_block([changing[position] for position in group.positions], group) for group in groups]
 
     counts = Counter(plan.action for plan in changing)

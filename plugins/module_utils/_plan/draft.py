@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from .._arguments.values import is_uuid
@@ -11,7 +12,7 @@ from .._state.catalog import Catalog, Kind, T
 from .._state.resources import Named
 from .._state.wanted import Ref
 from .._versions import Version, version_text
-from .change import Change, Plan
+from .change import Change, Plan, Removal
 from .steps import Step
 
 
@@ -21,14 +22,17 @@ def ambiguity(label: str, name: object, found: Sequence[Named]) -> str:
 
 
 class Draft:
-    def __init__(self, catalog: Catalog, kind: str, name: str, *key: object) -> None:
+    def __init__(self, catalog: Catalog, kind: str, name: str, key: str, resource_id: str | None = None) -> None:
         self.catalog = catalog
         self.kind = kind
         self.name = name
         self.key = key
+        self.resource_id = resource_id
         self.changes: list[Change] = []
         self.steps: list[tuple[str, Step]] = []  # Each with the field that needs it.
-        self.sequels: list[Change] = []
+        self.follow_ups: list[Change] = []
+        self.details: list[str] = []  # What the steps do on the way. The first change shows and covers both.
+        self.removes: list[Removal] = []
         self.problems: list[str] = []
         self.missing: dict[str, str] = {}
         self.unverified: list[str] = []
@@ -36,7 +40,7 @@ class Draft:
         self.claims: set[str] = set()
 
     def add(self, change: Change, *steps: Step) -> None:
-        self.changes.append(change)
+        self.changes.append(replace(change, resource_id=self.resource_id))
         self.steps += [(change.field, step) for step in steps]
 
     def refuse(self, problem: str) -> None:
@@ -87,20 +91,29 @@ class Draft:
         else:
             self.refuse(problem)
 
+    def refuse_id_as_name(self, kind: Kind[T], name: str) -> None:
+        """Refuse a name that no resource has and that is the id of one, as other collections allow."""
+        if is_uuid(name) and self.catalog.get(kind, name.lower()):
+            self.refuse(f"name: {name} is the id of a {kind.label}, and not its name: give it as id")
+
     def find_id(self, kind: Kind[T], ref: Ref, argument: str) -> str:
         found = self.find(kind, ref, argument)
         return found.id if found else KNOWN_AFTER_APPLY
 
     def finish(self, **rest: Any) -> Plan:
+        changes = [
+            replace(first, details=(*first.details, *self.details), removes=(*first.removes, *self.removes))
+            for first in self.changes[:1]
+        ]
         parts: dict[str, Any] = {
-            "changes": tuple(self.changes),
+            "changes": (*changes, *self.changes[1:]),
             "steps": tuple(step for field_name, step in self.steps),
-            "sequels": tuple(self.sequels),
+            "follow_ups": tuple(self.follow_ups),
             "problems": tuple(dict.fromkeys(self.problems)),
             "missing": self.missing,
             "unverified": tuple(sorted(set(self.unverified))),
             "warnings": tuple(dict.fromkeys(self.warnings)),
             "claims": frozenset(self.claims),
         }
-        target = (self.catalog.project_id, self.catalog.region, *self.key)
-        return Plan(self.kind, self.name, target, **(parts | rest))
+        place = self.catalog.project_id, self.catalog.region
+        return Plan(self.kind, self.name, place, self.key, **(parts | rest))

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from .._state.catalog import Catalog
+from .._state.record import fleet_tag
 from .._state.server import Server
 from .._state.wanted import WantedFleet, WantedServer
 from .._wording import abridged, some
 from .change import Plan
+from .delete import plan_delete
 from .guard import Permission, objections
 from .server import is_ambiguous, plan_server
 
@@ -52,10 +54,10 @@ def assign(fleet: WantedFleet, servers: Sequence[Server]) -> list[tuple[WantedSe
         )
         for member in fleet.members
     ]
-    for name in sorted({*by_name, *fleet.former_names}):
+    for name in sorted({*by_name, *(fleet.former_names or ())}):
         namesakes = by_name[name]
         labelled = [server for server in namesakes if server.record.fleet == fleet.label]
-        unlisted = WantedServer(name=name, present=False, fleet=fleet.label, conduct=fleet.conduct)
+        unlisted = fleet.deletion(name)
         # Without a server, the name still finds what one that was deleted by hand has left behind.
         if len(labelled) == len(namesakes) and not is_ambiguous(labelled):
             assigned.append((unlisted, labelled))
@@ -74,22 +76,40 @@ def plan_fleet(
         for wanted, plan in planned
         if wanted.present or not plan.is_settled
     )
-    problems = list(_contested(members))
+    problems = [*_contested(members), *_too_many_deleted(fleet, members)]
     strangers = sorted((limit or frozenset()) - {member.name for member in members})
     warnings: list[str] = []
-    if strangers:
+    if set(strangers) - {_leftovers(fleet).key}:
         may_have_been_deleted = not fleet.present or len(strangers) <= fleet.max_prune
         (warnings if may_have_been_deleted else problems).append(
             f"limit names {some(strangers)}, which the fleet does not have"
         )
-    pruned = [member for member in members if not member.wanted.present and member.plan.action == "delete"]
-    if fleet.present and len(pruned) > fleet.max_prune and any(member.is_due for member in pruned):
-        problems.append(
-            f"it would delete {len(pruned)} of its servers that it no longer lists "
-            f"({some([member.name for member in pruned])}), and max_prune is {fleet.max_prune}. "
-            f"Set max_prune: {len(pruned)} to permit that"
-        )
+    leftovers = _leftovers(fleet)
+    if not (plan := plan_delete(catalog, leftovers, [])).is_settled:
+        # A limit that names a member which is gone is being run again, and this is what is left of it.
+        members += (Member(leftovers, plan, limit is not None and not strangers),)
     return FleetPlan(members, tuple(problems), tuple(f"Fleet {fleet.name}: {each}." for each in warnings))
+
+
+def _leftovers(fleet: WantedFleet) -> WantedServer:
+    """Stands for the ports and floating IPs of members whose deletion was interrupted."""
+    return WantedServer(name=fleet_tag(fleet.label), present=False)
+
+
+def _too_many_deleted(fleet: WantedFleet, members: Sequence[Member]) -> list[str]:
+    if not fleet.present and fleet.former_names is None:
+        return []
+    pruned = [each for each in members if each.plan.action == "delete" and each.name not in (fleet.former_names or ())]
+    if not fleet.present:  # A limit says which members are meant.
+        pruned = [] if fleet.limit is not None else pruned
+    if len(pruned) <= fleet.max_prune or not any(member.is_due for member in pruned):
+        return []
+    only_some = "" if fleet.present else ", or use limit to delete only some members"
+    return [
+        f"it would delete {len(pruned)} of its servers that it {'no longer lists' if fleet.present else 'does not list'} "
+        f"({some([member.name for member in pruned])}), and max_prune is {fleet.max_prune}. "
+        f"Set max_prune: {len(pruned)} to permit that{only_some}"
+    ]
 
 
 def fleet_objections(plan: FleetPlan, permission: Permission) -> list[str]:

@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from .._fields import is_unknown
+from .._state.catalog import NETWORK
 from .._state.describe import Plugged, group_names
 from .._state.nics import was_group_listed
 from .._state.resources import Port
 from .._state.wanted import Nic, Ref
 from .._wording import shown
-from .new_nic import group_ids, shown_port, warn_of_kept_groups
+from .change import Removal
+from .new_nic import group_ids, refuse_unfiltered, shown_port, warn_of_kept_groups
 from .server_draft import ServerDraft
 from .steps import EditPort
 
@@ -47,7 +49,7 @@ def warn_of_unlisted(draft: ServerDraft, nic: Nic | None, port: Port) -> None:
 
 def compare_security_groups(draft: ServerDraft, refs: tuple[Ref, ...]) -> None:
     draft.note_listed("security_groups", group_ids(draft, refs, "security_groups"))
-    steps, details = [], []
+    steps, details, removes = [], [], []
     before: set[str] = set()
     after: set[str] = set()
     plugged: list[Plugged] = []
@@ -59,22 +61,54 @@ def compare_security_groups(draft: ServerDraft, refs: tuple[Ref, ...]) -> None:
             warn_of_unlisted(draft, None, future)
             if set(future.groups) != set(port.groups):
                 steps.append(EditPort(port, {"security_groups": list(future.groups)}))
+                removes += removed_groups(draft, port, future)
                 before.update(port.groups)
                 after.update(future.groups)
                 names = group_names(draft.catalog, port.groups), shown_groups(draft, future.groups, refs)
                 details.append(f"on {shown_port(draft, port)}: {' -> '.join(map(shown, names))}")
         plugged.append((nic, future))
     draft.plugged = plugged
+    _check_unfiltered(draft, refs)
     if steps:
-        wanted = refs, draft.wanted.purge.get("security_groups")
         draft.differs(
             "security_groups",
             group_names(draft.catalog, before),
             shown_groups(draft, after, refs),
             *steps,
-            wanted=wanted,
+            removes=tuple(removes),
             details=tuple(details) if len(draft.server.ports) > 1 else (),  # The NICs may have differed.
         )
+
+
+def removed_groups(draft: ServerDraft, port: Port, future: Port) -> list[Removal]:
+    return [("security_group", draft.key, group) for group in port.groups if group not in future.groups]
+
+
+def _is_secured_by_default(draft: ServerDraft, port: Port) -> bool:
+    network = draft.catalog.get(NETWORK, port.network_id)
+    return network is not None and network.port_security
+
+
+def has_lost_its_firewall(draft: ServerDraft, nic: Nic, port: Port) -> bool:
+    """Whether port security is off on a NIC that this task would have made with it, and with groups."""
+    if port.port_security or nic.port_security is not None or nic.port:
+        return False
+    has_groups = (
+        nic.groups if nic.groups is not None else draft.manages("security_groups") and draft.wanted.security_groups
+    )
+    return bool(has_groups) and _is_secured_by_default(draft, port)
+
+
+def _check_unfiltered(draft: ServerDraft, refs: tuple[Ref, ...]) -> None:
+    """Report the NICs that the groups cannot reach, unless the task or their network says that they are open."""
+    refuse_unfiltered(draft, refs, [port for nic, port in draft.plugged])
+    for nic, port in draft.plugged if refs else ():
+        if not port.port_security and not (nic and nic.port_security is False) and _is_secured_by_default(draft, port):
+            draft.unverified.append("security_groups")
+            draft.warn(
+                f"security_groups does not filter the NIC on {shown_port(draft, port)}, whose port security is off; "
+                "say in its network entry whether port_security_enabled is to be true or false"
+            )
 
 
 def shown_groups(draft: ServerDraft, groups: Iterable[str], refs: Iterable[Ref]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .._fields import CONSENTS
-from .approval import Approval
+from .approval import Approval, Resolver
 from .change import Change, Plan
 from .diff import in_words
 
@@ -18,10 +18,12 @@ class Permission:
     approval: Approval | None = None
 
 
-def permission_of(arguments: Mapping[str, object], check_mode: bool) -> Permission:
+def permission_of(
+    arguments: Mapping[str, object], check_mode: bool, resolve: Resolver = lambda origin: ()
+) -> Permission:
     grade = max((index + 1 for index, name in enumerate(CONSENTS) if arguments.get(name)), default=0)
     reviewed = arguments.get("expect_plan")
-    approval = Approval(reviewed) if isinstance(reviewed, list) and not check_mode else None
+    approval = Approval(reviewed, resolve) if isinstance(reviewed, list) and not check_mode else None
     return Permission(frozenset(CONSENTS[:grade]), check_mode, approval)
 
 

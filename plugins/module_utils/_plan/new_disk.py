@@ -14,6 +14,7 @@ from .._state.resources import Volume
 from .._state.server import SHELVED, Server
 from .._state.wanted import Disk, Ref, WantedVolume
 from .draft import Draft
+from .reservations import clear_stale_reservations
 from .steps import AwaitVolume, Step
 from .volume import check_healthy, check_not_reserved, design_volume, fixed_differences, grow_volume
 
@@ -84,16 +85,18 @@ def check_named_volume(draft: Draft, disk: Disk, volume: Volume) -> None:
         draft.refuse(f"block_device: the volume {volume} has the {name} {before}, not {after}, and is never replaced")
 
 
-def check_available(draft: Draft, volume: Volume, holder_ids: Sequence[str]) -> None:
-    """A volume that another server holds is never taken."""
+def check_available(draft: Draft, volume: Volume, holder_ids: Sequence[str]) -> tuple[Step, ...]:
+    """Refuse a volume that another server holds. Returns the steps that free it from a stale reservation."""
     check_healthy(draft, volume)
+    clearing = clear_stale_reservations(draft, volume)
     if volume.multiattach:
         _check_shareable(draft, volume, holder_ids)
-        return
+        return tuple(clearing)
     draft.claims.add(f"the volume {volume}")
-    others = other_holders(draft, volume, holder_ids)
+    others = other_holders(draft, volume, [*holder_ids, *(step.server_id for step in clearing)])
     if others:
         draft.refuse(f"the volume {volume} is attached to the server {others}, and is never taken away")
+    return tuple(clearing)
 
 
 def _check_shareable(draft: Draft, volume: Volume, holder_ids: Sequence[str]) -> None:
@@ -114,24 +117,28 @@ def other_holders(draft: Draft, volume: Volume, holder_ids: Sequence[str]) -> st
     )
 
 
+def volume_zone(draft: Draft, zone: str | None) -> str | None:
+    """The zone for a server's new volume. Where volumes attach only within a zone, Cinder's are named after Nova's."""
+    return zone if zone and draft.catalog.search(VOLUME_ZONE, name=zone) else None
+
+
 def prepare_volume(draft: Draft, disk: Disk, ref: Ref, zone: str | None, holders: Sequence[Server]) -> Prepared:
     volume = draft.find_optional(VOLUME, ref) if disk.volume_name else draft.find(VOLUME, ref, "block_device")
     if volume is None and disk.volume_name:
-        # Some clouds attach only within a zone, and then Cinder's zones are named after Nova's.
-        is_cinders_too = zone and draft.catalog.search(VOLUME_ZONE, name=zone)
-        step, future = design_volume(draft, as_wanted_volume(disk, zone if is_cinders_too else None), "block_device")
+        step, future = design_volume(draft, as_wanted_volume(disk, volume_zone(draft, zone)), "block_device")
         draft.claims.add(f"the new volume {disk.volume_name}")
         return Prepared(future, (step,))
     if volume is None:
         return Prepared(Volume(KNOWN_AFTER_APPLY, ref.value, bootable=True))
     check_named_volume(draft, disk, volume)
-    check_available(draft, volume, [server.id for server in holders])
+    clearing = check_available(draft, volume, [server.id for server in holders])
     if disk.is_root and not volume.bootable:
         draft.refuse(f"block_device: the volume {volume} is not bootable; if it is a data disk, give it boot_index -1")
     if disk.size and disk.size > volume.size:
-        check_not_reserved(draft, volume, "block_device.volume_size cannot change")
-        return Prepared(volume, (grow_volume(draft, volume, disk.size, "block_device"),))
-    return Prepared(volume, (AwaitVolume(volume.id),) if volume.is_busy else ())
+        if not clearing:
+            check_not_reserved(draft, volume, "block_device.volume_size cannot change")
+        return Prepared(volume, (*clearing, grow_volume(draft, volume, disk.size, "block_device")))
+    return Prepared(volume, (AwaitVolume(volume.id),) if volume.is_busy else clearing)
 
 
 def check_attachable(draft: Draft, volume: Volume, tag: str | None, is_offloaded: bool, prefix: str = "") -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from .._arguments.values import without_nulls
@@ -14,9 +14,10 @@ from .._state.nics import has_addresses, is_users_port, pair_entries, wanted_pai
 from .._state.resources import Json, Network, Port, unknown_addresses
 from .._state.server import Server
 from .._state.wanted import Nic, Ref
+from .._wording import shown
 from .addresses import design_floating, fixed_ips, with_floating
 from .draft import Draft
-from .spare_ports import SparePorts
+from .spares import Spares
 from .steps import Floating, NewNic
 
 
@@ -27,13 +28,24 @@ class Designed:
 
 
 def shown_nic(nic: Nic) -> str:
-    parts = [
-        f"port {nic.port}" if nic.port else nic.network,
-        nic.subnet and f"subnet {nic.subnet}",
-        *nic.addresses,
-    ]
+    """The entry in one line, with all that decides what can reach it."""
+    where = [f"port {nic.port}" if nic.port else nic.network, nic.subnet and f"subnet {nic.subnet}", *nic.addresses]
     floating = nic.floating_ip or (nic.floating_ip_pool and f"from {nic.floating_ip_pool}")
-    return " ".join(str(part) for part in parts if part) + (f", floating IP {floating}" if floating else "")
+    parts = [
+        " ".join(str(part) for part in where if part),
+        floating and f"floating IP {floating}",
+        nic.has_no_floating_ip and "no floating IP",
+        nic.groups is not None and f"security groups {shown([ref.value for ref in nic.groups])}",
+        nic.port_security is False and "port security OFF",
+        nic.address_pairs and f"allowed address pairs {shown(shown_pairs(nic.address_pairs))}",
+        nic.vnic_type not in (None, "normal") and f"vnic_type {nic.vnic_type}",
+        nic.tag and f"tag {nic.tag}",
+    ]
+    return ", ".join(part for part in parts if part)
+
+
+def shown_pairs(pairs: Iterable[tuple[str, str | None]]) -> list[str]:
+    return [f"{address} {mac}" if mac else address for address, mac in pairs]
 
 
 def group_ids(draft: Draft, refs: Sequence[Ref], argument: str) -> tuple[str, ...]:
@@ -71,28 +83,39 @@ def design_nic(
     groups: tuple[str, ...] | None,
     purge: bool | None,
     holders: Sequence[Server],
-    spare: SparePorts,
+    spares: Spares,
+    reused: Port | None,
 ) -> Designed:
-    """A port for Neutron to make, or to edit if it is the user's or a spare one."""
-    floating = design_floating(draft, nic, holders)
-    port = _users_port(draft, nic, nic.port, holders) if nic.port else None
-    if port is None:
-        network = _network(draft, nic)
-        port = spare.claim(draft.catalog, nic, network.id)
-        if port is None:
-            return _new_port(draft, nic, network, groups, floating, holders, spare.unclaimed)
+    """A port for Neutron to make, or to edit if it is the user's or `reused`."""
+    held = [port for server in holders for port in server.ports]
+    floating = design_floating(draft, nic, held, lambda: spares)
+    if nic.port:
+        port = _users_port(draft, nic.port, holders, reused)
+    elif reused is None:
+        return _new_port(draft, nic, _network(draft, nic), groups, floating, holders, spares.ports)
+    else:  # What the entry omits must be as on a new port.
+        port, is_secured = (
+            reused,
+            _network(draft, nic).port_security if nic.port_security is None else nic.port_security,
+        )
+        nic = replace(nic, port_security=is_secured, address_pairs=nic.address_pairs or ())
+        groups = default_group(draft) if groups is None else groups
     edits = port_edits(draft, nic, port, holders)
     future = edited_port(nic, port)
-    if groups is not None and nic.port and not port.device_id and not purge:  # The user's port keeps its own groups.
+    if groups is not None and nic.port and not reused and not purge:  # The user's port keeps its own groups.
         unlisted = [group for group in future.groups if group not in groups]
         warn_of_kept_groups(draft, unlisted, purge)
         groups = (*groups, *unlisted)
     if groups is not None and future.port_security and set(groups) != set(port.groups):
         edits["security_groups"] = list(groups)
         future = replace(future, groups=groups)
+        draft.removes += [
+            ("security_group", draft.key, each) for each in port.groups if nic.port and each not in groups
+        ]
     if nic.vnic_type not in (None, port.vnic_type):
         edits["binding:vnic_type"] = nic.vnic_type
-    step = NewNic(port.network_id, port.id, edits, tag=nic.tag, floating=floating)
+        future = replace(future, vnic_type=nic.vnic_type or port.vnic_type)
+    step = NewNic(port.network_id, port.id, edits, tag=nic.tag, floating=floating, is_users=bool(nic.port))
     return Designed(step, with_floating(future, floating))
 
 
@@ -126,6 +149,8 @@ def _new_port(
         addresses=unknown_addresses(_ip_versions(draft, network.id)),
         groups=(groups or ()) if is_secured else (),
         port_security=is_secured,
+        address_pairs=frozenset((address, mac or KNOWN_AFTER_APPLY) for address, mac in nic.address_pairs or ()),
+        vnic_type=nic.vnic_type or "normal",
     )
     given = without_nulls(attributes)
     return Designed(NewNic(network.id, None, given, tag=nic.tag, floating=floating), with_floating(port, floating))
@@ -136,7 +161,7 @@ def _ip_versions(draft: Draft, network_id: str) -> set[int]:
     return {subnet.ip_version for subnet in subnets} or {4, 6}
 
 
-def _users_port(draft: Draft, nic: Nic, ref: Ref, holders: Sequence[Server]) -> Port:
+def _users_port(draft: Draft, ref: Ref, holders: Sequence[Server], reused: Port | None) -> Port:
     port = draft.find(PORT, ref, "network")
     if port is None:
         unknown = KNOWN_AFTER_APPLY
@@ -144,7 +169,7 @@ def _users_port(draft: Draft, nic: Nic, ref: Ref, holders: Sequence[Server]) -> 
     draft.claims.add(f"the port {port}")
     if port.device_id and port.device_id not in [server.id for server in holders]:
         draft.refuse(f"network: the port {port} is in use by {port.device_id}")
-    return port
+    return reused or port
 
 
 def _network(draft: Draft, nic: Nic) -> Network:
@@ -203,3 +228,12 @@ def shown_port(draft: Draft, port: Port) -> str:
     network = name_of(draft.catalog, NETWORK, port.network_id) or port.network_id
     floating = "".join(f", floating IP {each.name}" for each in port.floating_ips)
     return " ".join([network, *port.addresses]) + floating
+
+
+def refuse_unfiltered(draft: Draft, groups: Sequence[object] | None, ports: Sequence[Port]) -> None:
+    """Refuse top-level security groups that no NIC could take, which would only look like a firewall."""
+    if groups and ports and not any(port.port_security for port in ports):
+        draft.refuse(
+            "security_groups would filter nothing, because no NIC has port security: "
+            "set port_security_enabled: true on a network entry, or leave security_groups out"
+        )

@@ -5,17 +5,24 @@ from __future__ import annotations
 from dataclasses import replace
 
 from .._state.describe import Plugged, group_names
-from .._state.nics import has_addresses, has_tag, left_to, leftovers, listed_ports, wanted_floating_ip
-from .._state.record import own_description
+from .._state.nics import has_addresses, has_tag, left_to, listed_ports, wanted_floating_ip
 from .._state.resources import FloatingIp, Json, Port
 from .._state.wanted import Nic
 from .._versions import SHOWS_DEVICE_TAGS
-from .addresses import design_floating, with_floating
-from .groups import groups_after, listed_groups, nic_group_facts, warn_of_unlisted
-from .new_nic import design_nic, edited_port, nic_facts, port_edits, port_once_made, shown_nic, shown_port
+from .addresses import design_floating, refuse_dropped_pool, with_floating
+from .change import Removal
+from .groups import (
+    groups_after,
+    has_lost_its_firewall,
+    listed_groups,
+    nic_group_facts,
+    removed_groups,
+    warn_of_unlisted,
+)
+from .new_nic import design_nic, edited_port, nic_facts, port_edits, port_once_made, shown_nic, shown_pairs, shown_port
 from .server_draft import ServerDraft
-from .spare_ports import SparePorts
-from .steps import EditPort, Floating, Plug, SetFloatingIp, Step, Unplug
+from .spares import departing, fate, leftover_change, own_things, removal, removal_step
+from .steps import DeletePort, EditPort, Floating, Plug, ReleaseFloatingIp, SetFloatingIp, Step, Unplug
 
 
 def as_plugged(draft: ServerDraft) -> list[Plugged]:
@@ -24,37 +31,29 @@ def as_plugged(draft: ServerDraft) -> list[Plugged]:
     return [*listed, *((None, port) for port in draft.server.ports if port not in draft.nic_ports)]
 
 
-def dropped_ports(draft: ServerDraft) -> list[Port]:
-    listed = listed_ports(draft.server) if draft.wanted.network is not None else set()
-    return [port for port in draft.server.ports if port.id in listed and port not in draft.nic_ports]
-
-
 def compare_network(draft: ServerDraft, nics: tuple[Nic, ...]) -> None:
-    dropped = dropped_ports(draft)
-    description = own_description(draft.server.project_id, draft.wanted.key)
-    spare = SparePorts(leftovers(draft.catalog, description)[0] if None in draft.nic_ports else [], nics)
-
+    dropped, first_step = draft.dropped_ports, len(draft.steps)
     # A port goes last, so that a failure loses nothing, unless a new one needs its address.
     needed = {address for nic in nics for address in nic.addresses}
     for port in dropped:
         if needed & port.addresses.keys():
             _unplug(draft, port)
-    first_step = len(draft.steps)
-    ports = [_edit(draft, nic, port) if port else _plug(draft, nic, spare) for nic, port in zip(nics, draft.nic_ports)]
-    clearance = [("network", step) for step in spare.clearance()]
-    draft.steps[first_step:] = [*clearance, *sorted(draft.steps[first_step:], key=lambda each: _draws_on_pool(each[1]))]
+    new = [nic for nic, port in zip(nics, draft.nic_ports) if port is None]
+    reused = iter(draft.spares.take_ports(draft.catalog, new, draft.wanted.security_groups) if new else ())
+    in_the_way = [port for port in draft.spares.ports if needed & port.addresses.keys()] if new else []
+    for port in in_the_way:
+        draft.spares.ports.remove(port)
+        draft.add(leftover_change(port), DeletePort(port))
+    ports = [
+        _edit(draft, nic, port) if port else _plug(draft, nic, next(reused)) for nic, port in zip(nics, draft.nic_ports)
+    ]
     for port in dropped:
         if not needed & port.addresses.keys():
             _unplug(draft, port)
-
+    draft.steps[first_step:] = sorted(draft.steps[first_step:], key=lambda each: isinstance(each[1], ReleaseFloatingIp))
     others = [(None, port) for port in draft.server.ports if port not in draft.nic_ports and port not in dropped]
     draft.plugged = [*zip(nics, ports), *others]
     _note(draft, nics, ports)
-
-
-def _draws_on_pool(step: Step) -> bool:
-    """Such a step waits for the others, or it might take an idle address that one of them names."""
-    return isinstance(step, SetFloatingIp) and step.floating.existing is None
 
 
 def _note(draft: ServerDraft, nics: tuple[Nic, ...], ports: list[Port]) -> None:
@@ -73,66 +72,93 @@ def _note(draft: ServerDraft, nics: tuple[Nic, ...], ports: list[Port]) -> None:
         draft.note("network_mode", [])
 
 
-def _plug(draft: ServerDraft, nic: Nic, spare: SparePorts) -> Port:
+def _covered(draft: ServerDraft, nic: Nic) -> Json:
+    """What an approval of a change to this entry's NIC covers."""
+    return {"network": nic, "security_groups": draft.wanted.arguments.get("security_groups")}
+
+
+def _plug(draft: ServerDraft, nic: Nic, reused: Port | None) -> Port:
     purge = draft.wanted.purge.get("security_groups")
-    designed = design_nic(draft, nic, listed_groups(draft, nic), purge, draft.holders, spare)
-    draft.differs("network", None, shown_nic(nic), Plug(designed.step), wanted=nic, effect="hot-plugged")
+    designed = design_nic(draft, nic, listed_groups(draft, nic), purge, draft.holders, draft.spares, reused)
+    after = shown_nic(nic if nic.groups is not None else replace(nic, groups=draft.wanted.security_groups))
+    draft.differs("network", None, after, Plug(designed.step), wanted=_covered(draft, nic), effect="hot-plugged")
     draft.leaves_leftovers = True
     return port_once_made(draft, designed)
 
 
 def _unplug(draft: ServerDraft, port: Port) -> None:
-    effect = "the NIC is unplugged, and the server loses its addresses"
-    effect += "".join(f"; {each.name} is released" for each in port.floating_ips if each.is_own)
-    wanted = "without", port.id
-    consent = draft.consent_to_interrupt
-    draft.differs("network", shown_port(draft, port), None, Unplug(port), wanted=wanted, effect=effect, consent=consent)
+    named = {nic.floating_ip for nic in draft.wanted.network or ()}
+    left = replace(port, floating_ips=tuple(each for each in port.floating_ips if each.name not in named))
+    going = departing(draft.server, left)
+    draft.differs(
+        "network",
+        shown_port(draft, port),
+        None,
+        Unplug(port),
+        *map(removal_step, own_things([left])),
+        wanted={"without": port.id},
+        effect="; ".join(["the NIC is unplugged, and the server loses its addresses", *map(fate, going)]),
+        consent=draft.consent_to_interrupt,
+        removes=tuple(map(removal, going)),
+    )
     draft.leaves_leftovers = True
 
 
-def _edit(draft: ServerDraft, nic: Nic, port: Port) -> Port:
-    _check_fixed_traits(draft, nic, port)
+def _edit(draft: ServerDraft, entry: Nic, port: Port) -> Port:
+    _check_fixed_traits(draft, entry, port)
+    nic = replace(entry, port_security=True) if has_lost_its_firewall(draft, entry, port) else entry
     edits = port_edits(draft, nic, port, draft.holders)
     future = edited_port(nic, port)
-    if nic.groups is not None and future.port_security:
+    # With the same request, since a port that has port security and no group drops all traffic.
+    if future.port_security and (nic.groups is not None or not port.port_security):
         future = replace(future, groups=groups_after(draft, nic, port))
         warn_of_unlisted(draft, nic, future)
         if set(future.groups) != set(port.groups):
             edits["security_groups"] = list(future.groups)
     steps: list[Step] = [EditPort(port, edits)] if edits else []
-    floating = _floating_change(draft, nic, port)
-    if floating:
+    removes: list[Removal] = removed_groups(draft, port, future)
+    effects = ["the NIC loses its address"] if "fixed_ips" in edits else []
+
+    held = left_to(nic, draft.wanted.network or (), port)
+    floating = _floating_change(draft, nic, held)
+    if floating or (nic.has_no_floating_ip and port.floating_ips):
         choices = [] if "fixed_ips" in edits else [address for address in port.addresses if ":" not in address]
         target = (nic.fixed_ip_v4 or choices[0]) if len(choices) > 1 else None
-        steps.append(SetFloatingIp(port, replace(floating, fixed_address=target)))
+        displaced = [each for each in held if not (floating and floating.existing == each)]
+        steps.append(SetFloatingIp(port, floating and replace(floating, fixed_address=target)))
+        steps += [ReleaseFloatingIp(each) for each in displaced if each.is_own]
+        removes += map(removal, displaced)
+        effects += [fate(each) if each in displaced else _fate_of_kept(each, held) for each in port.floating_ips]
         draft.leaves_leftovers |= any(each.is_own for each in port.floating_ips)
-        future = with_floating(future, floating)
+        future = with_floating(replace(future, floating_ips=()), floating)
     if steps:
         readdressed = "fixed_ips" in edits
-        before, after = _shown_edit(draft, nic, port, future, readdressed or floating is not None)
-        cost = {"effect": "the NIC loses its address", "consent": draft.consent_to_interrupt} if readdressed else {}
-        if floating and not readdressed and port.floating_ips:
-            cost = {"effect": _fate_of_floating_ips(draft, port, floating)}
-        draft.differs("network", before, after, *steps, wanted=nic, **cost)
+        before, after = _shown_edit(draft, nic, port, future, readdressed or future.floating_ips != port.floating_ips)
+        draft.differs(
+            "network",
+            before,
+            after,
+            *steps,
+            wanted=_covered(draft, entry),
+            effect=", ".join(effects) or "in place",
+            consent=draft.consent_to_interrupt if readdressed else None,
+            removes=tuple(removes),
+        )
     return future
 
 
-def _floating_change(draft: ServerDraft, nic: Nic, port: Port) -> Floating | None:
-    held = wanted_floating_ip(draft.catalog, nic, left_to(nic, draft.wanted.network or (), port))
-    if held and nic.floating_ip and held.is_own:  # Naming the address makes it the user's, never to be released.
-        return Floating(held)
-    return None if held else design_floating(draft, nic, draft.holders)
+def _floating_change(draft: ServerDraft, nic: Nic, held: list[FloatingIp]) -> Floating | None:
+    if not draft.wanted.is_newborn:
+        refuse_dropped_pool(draft, nic, held)
+    found = wanted_floating_ip(draft.catalog, nic, held)
+    if found:  # Naming an address of ours makes it the user's, never to be released.
+        return Floating(found) if nic.floating_ip and found.is_own else None
+    ours = [port for server in draft.holders for port in server.ports]
+    return design_floating(draft, nic, ours, lambda: draft.spares)
 
 
-def _fate_of_floating_ips(draft: ServerDraft, port: Port, floating: Floating) -> str:
-    def fate(each: FloatingIp) -> str:
-        if each == floating.existing:
-            return "will outlive the server"
-        if any(nic.floating_ip == each.name for nic in draft.wanted.network or ()):
-            return "moves to another NIC"
-        return "is released" if each.is_own else "is set free"
-
-    return ", ".join(f"{each.name} {fate(each)}" for each in port.floating_ips)
+def _fate_of_kept(floating_ip: FloatingIp, held: list[FloatingIp]) -> str:
+    return f"{floating_ip.name} {'will outlive the server' if floating_ip in held else 'moves to another NIC'}"
 
 
 def _check_fixed_traits(draft: ServerDraft, nic: Nic, port: Port) -> None:
@@ -150,13 +176,14 @@ def _shown_edit(draft: ServerDraft, nic: Nic, port: Port, future: Port, addresse
         return {
             "security_groups": group_names(draft.catalog, each.groups),
             "port_security_enabled": each.port_security,
-            "allowed_address_pairs": [f"{ip} {mac}" if mac else ip for ip, mac in each.listed_pairs],
+            "allowed_address_pairs": shown_pairs(each.listed_pairs),
         }
 
     before, after = traits(port), traits(future)
     differing = [name for name in before if before[name] != after[name]]
     label = shown_port(draft, port)
+    addressed = shown_nic(replace(nic, groups=None, port_security=None, address_pairs=None, vnic_type=None, tag=None))
     return (
         {"nic": label} | {name: before[name] for name in differing},
-        {"nic": shown_nic(nic) if addresses_change else label} | {name: after[name] for name in differing},
+        {"nic": addressed if addresses_change else label} | {name: after[name] for name in differing},
     )

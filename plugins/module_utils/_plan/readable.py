@@ -6,17 +6,12 @@ from collections.abc import Collection, Iterable
 
 from .._fields import ALLOW_REBUILD
 from .._state.catalog import KEY_PAIR, SERVER
-from .._state.server import POWER_STATE_OF
+from .._state.describe import shown_metadata
+from .._state.server import POWER_STATE_OF, status_of
 from .._state.wanted import Ref
+from .hidden import NEW_HIDDEN
 from .server_draft import ServerDraft
 from .steps import ChangePower, EditServer, WriteMetadata
-
-STATUS_OF = {
-    "active": "ACTIVE",
-    "stopped": "SHUTOFF",
-    "paused": "PAUSED",
-    "shelved_offloaded": "SHELVED_OFFLOADED",
-}
 
 
 def compare_name(draft: ServerDraft, name: str) -> None:
@@ -50,9 +45,10 @@ def compare_metadata(draft: ServerDraft, metadata: dict[str, str]) -> None:
     dropped = _dropped(draft, "metadata", current, metadata)
     draft.note_listed("metadata", metadata)
     if edited or dropped:
-        before = {key: current[key] for key in (*edited, *dropped) if key in current}
-        wanted = metadata, draft.wanted.purge.get("metadata")
-        draft.differs("metadata", before, edited, WriteMetadata(edited, tuple(dropped)), wanted=wanted)
+        before = shown_metadata({key: current[key] for key in (*edited, *dropped) if key in current})
+        removes = tuple(("metadata", draft.key, key) for key in dropped)
+        step = WriteMetadata(edited, tuple(dropped))
+        draft.differs("metadata", before, shown_metadata(edited, NEW_HIDDEN), step, removes=removes)
         draft.becomes(metadata={key: value for key, value in current.items() if key not in dropped} | edited)
 
 
@@ -62,7 +58,8 @@ def compare_tags(draft: ServerDraft, tags: tuple[str, ...]) -> None:
     after = sorted({*current, *tags} - set(_dropped(draft, "tags", current, tags)))
     draft.note("tags", tags)
     if after != sorted(current):
-        draft.differs("tags", sorted(current), after, wanted=(tags, draft.wanted.purge.get("tags")))
+        removes = tuple(("tag", draft.key, tag) for tag in current if tag not in after)
+        draft.differs("tags", sorted(current), after, removes=removes)
         draft.becomes(tags=tuple(after))
 
 
@@ -78,8 +75,8 @@ def compare_power_state(draft: ServerDraft, power_state: str) -> None:
     cost: dict[str, object] = {"effect": ", then ".join(verbs)}
     if "shelve" in verbs and server.flavor.ephemeral and not draft.wanted.is_newborn:
         cost = {"effect": "shelving erases the ephemeral disks", "consent": ALLOW_REBUILD, "erases": True}
-    draft.differs("power_state", server.power_state, power_state, **cost)
-    draft.becomes(state=end, status=STATUS_OF[end])
+    draft.differs("power_state", server.power_state, power_state, wanted=power_state, **cost)
+    draft.becomes(state=end, status=status_of(end))
 
 
 def compare_key_pair(draft: ServerDraft, key_pair: str) -> None:

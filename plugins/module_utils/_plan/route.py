@@ -20,6 +20,7 @@ _FROM_ACTIVE = {
     "shutoff": ChangePower("os-stop", "stopped"),
     "paused": ChangePower("pause", "paused"),
     "shelved_offloaded": ChangePower("shelve", "shelved_offloaded"),
+    "suspended": ChangePower("suspend", "suspended"),  # Only to put a server back as it was.
 }
 
 
@@ -33,7 +34,7 @@ class Route:
 
     def towards(self, power_state: str | None) -> Route:
         state = self.states[-1]
-        if power_state is None or POWER_STATE_OF.get(state) == power_state:
+        if power_state is None or POWER_STATE_OF.get(state, state) == power_state:
             return self
         if state == "active" or (power_state == "shelved_offloaded" and state in EDITABLE):
             return self.then(_FROM_ACTIVE[power_state], _FROM_ACTIVE[power_state].ends_in)

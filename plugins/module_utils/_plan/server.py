@@ -5,20 +5,41 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .._fields import ACTIONS
 from .._state.catalog import Catalog
 from .._state.disks import as_booted
+from .._state.note import Note, find_notes
+from .._state.old_server import OldServer, as_noted, deleted_server, read_old_server, without_note
 from .._state.record import server_mark
+from .._state.resources import Json
 from .._state.server import Server
 from .._state.wanted import WantedServer
-from .change import Plan
+from . import steps
+from .blueprint import remainder
+from .change import Plan, change
 from .create import plan_create
 from .delete import plan_delete
+from .disks import with_root_settled
 from .draft import Draft, ambiguity
-from .replace import removal
-from .retire import retire
+from .replace.finish import compare_successor
+from .replace.inherit import inherit
+from .replace.plan import Progress, made_ahead, plan_replace
+from .replace.way_back import WayBack, plan_discard, plan_undo
 from .server_draft import ServerDraft
-from .update import plan_existing
+from .update import causes_of_replace, compare, erasing, plan_update
+
+# All that can be left to do for a server that has just booted.
+_REMAINDER = (
+    steps.ChangePower,
+    steps.DeletePort,
+    steps.EndReplace,
+    steps.EraseNote,
+    steps.FlagVolume,
+    steps.Lock,
+    steps.MoveFloatingIp,
+    steps.ReleaseFloatingIp,
+    steps.SetFloatingIp,
+    steps.WriteTags,
+)
 
 
 def plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]) -> Plan:
@@ -34,11 +55,21 @@ def plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server
             draft.refuse(f"it is a member of another fleet ({server.record.fleet})")
     if draft.problems:
         return draft.finish()
+
+    # By id, the other server of a replace is out of sight, so only a task that finds them by name deals with one.
+    notes = [] if wanted.id else find_notes(catalog, wanted, pair or servers)
     if not wanted.present:
-        return plan_delete(catalog, wanted, servers)
+        return plan_delete(catalog, wanted, servers, notes)
     if pair:
-        return _settle(catalog, wanted, *pair)
-    return plan_existing(catalog, wanted, servers[0]) if servers else plan_create(catalog, wanted)
+        return _plan_existing(catalog, wanted, Progress(*pair, notes))
+    only = servers[0] if servers else None
+    note = _note_of_deleted(notes, only)
+    deleted = deleted_server(catalog, note, wanted.key, only) if note else None
+    if only is None:
+        return plan_create(catalog, wanted, notes, deleted)
+    if deleted:
+        return _plan_successor(catalog, wanted, only, deleted, notes)
+    return _plan_existing(catalog, wanted, Progress(only, None, notes))
 
 
 def is_ambiguous(servers: Sequence[Server]) -> bool:
@@ -54,24 +85,81 @@ def _unfinished_replace(servers: Sequence[Server]) -> tuple[Server, Server] | No
     return None
 
 
-def _settle(catalog: Catalog, wanted: WantedServer, old: Server, new: Server) -> Plan:
-    """Keep the old one, which has the data, unless the task would erase that and the new one is closer to it."""
-    for_old, for_new = plan_existing(catalog, wanted, old, new), plan_existing(catalog, wanted, new, old)
+def _note_of_deleted(notes: Sequence[Note], server: Server | None) -> Json | None:
+    """What a replace that deleted first has noted of the server that this one, or the next, takes the place of."""
+    full = [content for note in notes if (content := note.content) and "server" in content]
+    return next((each for each in full if server is None or server.record.replaces == server_mark(each["id"])), None)
 
-    def distance(plan: Plan) -> int:
-        return max(ACTIONS.index(plan.action), ACTIONS.index("resize"))
 
-    keeps_new = new.state != "error" and distance(for_new) < distance(for_old) and for_new.action != "replace"
-    rest, kept, other = (for_new, new, old) if keeps_new else (for_old, old, new)
-    draft = ServerDraft(catalog, wanted, other)
-    retirement = retire(draft)
+def _plan_existing(catalog: Catalog, wanted: WantedServer, progress: Progress) -> Plan:
+    """Keep the server or replace it. A replace under way goes on if the task still needs it, and is undone if not."""
+    now, new = progress.now, progress.new
+    note = next((content for each in progress.notes if (content := each.content) and content["id"] == now.id), None)
+    is_interrupted = bool(new or note or (made_ahead(progress.notes) and not now.record.replaces))
+    old = None
+    if is_interrupted:
+        old = read_old_server(catalog, now)
+        old = as_noted(catalog, old, note, new) if note else without_note(old, new) if new else old
+    view, server = (old.in_catalog(catalog), old.server) if old else (catalog, now)
+
+    draft = compare(ServerDraft(view, with_root_settled(view, wanted, server), server, new))
+    if causes_of_replace(draft):
+        old = old or read_old_server(catalog, now)
+        plan, can_go_on = plan_replace(draft, old, progress)
+        if can_go_on:
+            return plan
+    elif old is None:
+        return _as_remainder(plan_update(draft, progress.notes), wanted)
+    else:
+        plan = plan_update(draft, is_replacing=True)
+    return _before(plan_undo(catalog, WayBack(wanted, old), now, new, progress.notes), plan, wanted)
+
+
+def _plan_successor(
+    catalog: Catalog, wanted: WantedServer, new: Server, deleted: OldServer, notes: Sequence[Note]
+) -> Plan:
+    """Go on with a replace whose old server is gone."""
+    if new.never_booted:
+        discard = plan_discard(catalog, wanted, deleted.server.id, new)
+        return _before(discard, plan_create(catalog, wanted, notes, deleted, new), wanted)
+    whole = inherit(ServerDraft(deleted.in_catalog(catalog), wanted, deleted.server), deleted).whole
+    moves, draft = compare_successor(catalog, wanted, whole, new, None)
+    own = Draft(catalog, "server", draft.name, wanted.key, new.id)
+    for move in moves:
+        shown = f"floating IP {move.floating_ip.name}"
+        own.add(change("network", None, shown, "update", move.floating_ip.id, effect="it moves over"), move)
+    if any(each.action in ("rebuild", "replace") for each in draft.changes):  # The task has changed since.
+        goal = replace(wanted, power_state=whole.power_state)
+        own.add(
+            change("record", "(replacing)", "(current)", "update", None, is_routine=True), *erasing(notes, new, False)
+        )
+        return _before(own.finish(server=new), _plan_existing(catalog, goal, Progress(draft.server)), goal)
+    rest = plan_update(draft, notes)
+    return _as_remainder(replace(rest, changes=(*own.changes, *rest.changes), steps=(*moves, *rest.steps)), wanted)
+
+
+def _before(first: Plan, then: Plan, goal: WantedServer) -> Plan:
+    """One plan that shows both, and takes the steps of the first. The second is planned again after those."""
     return replace(
-        rest,
-        changes=(removal(other, retirement), *(each for each in rest.changes if each.field != "record")),
-        steps=(*retirement.hand_over, *retirement.deletion),
-        problems=(*draft.problems, *rest.problems),
-        server=kept,
-        ends_locked=kept.has_own_lock,
+        then,
+        changes=(*first.changes, *(each for each in then.changes if not each.is_routine)),
+        follow_ups=(*then.follow_ups, *(each for each in then.changes if each.is_routine)),
+        steps=first.steps,
+        problems=(*first.problems, *then.problems),
+        server=first.server,
         optional_wait=None,
-        next_goal=wanted,
+        next_goal=goal,
     )
+
+
+def _as_remainder(plan: Plan, wanted: WantedServer) -> Plan:
+    """Let the approval of a create or a replace cover a plan that only completes the server which it made."""
+    birth = plan.server.record.get("local_disks") if plan.server else None
+    allowed = (*_REMAINDER, steps.EditPort) if wanted.network_mode == "auto" else _REMAINDER
+    fields = {each.field for each in plan.changes}
+    if not (birth and not birth.assumed and all(isinstance(step, allowed) for step in plan.steps)) or fields & {
+        "tags",
+        "fleet",
+    }:
+        return plan
+    return replace(plan, changes=tuple(replace(each, part_of=remainder(wanted)) for each in plan.changes))

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from .._fields import ALLOW_STOPPING, FIELDS
+from .._fields import ALLOW_STOPPING, FIELDS, HIDDEN
 from .._state.catalog import Catalog
 from .._state.describe import Plugged
 from .._state.disks import match_disks
-from .._state.nics import match_nics
+from .._state.nics import listed_ports, match_nics
 from .._state.record import Entry, entry_of, rebuild_mark
 from .._state.resources import Image, Port, Volume
 from .._state.server import Server
@@ -19,14 +19,13 @@ from .._state.wanted import WantedServer
 from .change import change
 from .draft import Draft
 from .route import route
+from .spares import Spares, find_spares
 from .steps import Step
-
-HIDDEN = "(hidden)"
 
 
 class ServerDraft(Draft):
     def __init__(self, catalog: Catalog, wanted: WantedServer, server: Server, twin: Server | None = None) -> None:
-        super().__init__(catalog, "server", wanted.name or server.name, wanted.key)
+        super().__init__(catalog, "server", wanted.name or server.name, wanted.key, server.id)
         self.wanted = wanted
         self.stored_record = server.record
         self.server = _with_rebuild_settled(catalog, server)
@@ -52,7 +51,19 @@ class ServerDraft(Draft):
 
     @cached_property
     def nic_ports(self) -> list[Port | None]:
-        return match_nics(self.catalog, self.wanted.network or (), self.server)
+        """The port of each network entry."""
+        wanted, server = self.wanted, self.server
+        return match_nics(self.catalog, wanted.network or (), server.ports, server, wanted.security_groups)
+
+    @cached_property
+    def dropped_ports(self) -> list[Port]:
+        """The ports that a task listed, and that this one's list leaves out."""
+        listed = listed_ports(self.server) if self.wanted.network is not None else set()
+        return [port for port in self.server.ports if port.id in listed and port not in self.nic_ports]
+
+    @cached_property
+    def spares(self) -> Spares:
+        return find_spares(self.catalog, self.server.project_id, self.wanted)
 
     @cached_property
     def disk_volumes(self) -> list[Volume | None]:
@@ -66,7 +77,8 @@ class ServerDraft(Draft):
     def differs(self, field_name: str, before: Any, after: Any, *steps: Step, **overrides: Any) -> None:
         """Add a change, classified by the field table unless told otherwise."""
         action = overrides.pop("action", FIELDS[field_name].action)
-        wanted = overrides.pop("wanted", getattr(self.wanted, field_name))
+        given = {name: self.wanted.arguments.get(name) for name in FIELDS[field_name].arguments}
+        wanted = overrides.pop("wanted", given)
         self.add(change(field_name, before, after, action, wanted, **overrides), *steps)
 
     def changed(self, field_name: str) -> bool:

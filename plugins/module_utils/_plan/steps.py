@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from .._state.digest import Secret
+from .._state.note import Note
 from .._state.resources import Flavor, FloatingIp, Json, Port
-from .._state.server import EDITABLE, SHELVED, Server
-from .._state.wanted import Conduct, Nic
+from .._state.server import EDITABLE, PLUGGABLE, SHELVED, Server
+from .._state.wanted import Conduct
 from .._versions import Version
 
 _POWERED = frozenset({"active", "stopped"})
-_PLUGGABLE = _POWERED | {"paused"}
-_ATTACHABLE = _PLUGGABLE | SHELVED | {"resized"}
+_ATTACHABLE = PLUGGABLE | SHELVED | {"resized"}
 
 
 NO_DEVICE: Json = {"device_id": "", "device_owner": ""}  # Takes a port from its server, as far as Neutron knows.
@@ -27,6 +27,24 @@ class Step:
 
 class _Lockable(Step):
     is_blocked_by_lock = True
+
+
+@dataclass(frozen=True)
+class Lock(Step):
+    pass
+
+
+@dataclass(frozen=True)
+class Unlock(Step):
+    pass
+
+
+@dataclass(frozen=True)
+class On(Step):
+    """Take a step on the other server of a replace."""
+
+    server: Server
+    step: Step
 
 
 @dataclass(frozen=True)
@@ -84,6 +102,7 @@ class Floating:
     """An address that the project has, or else the pool to take one from."""
 
     existing: FloatingIp | None = None
+    stays_own: bool = False  # Otherwise the task has named it, which makes it the user's.
     pool_id: str | None = None
     fixed_address: str | None = None  # Where it is to lead, if the port has several.
 
@@ -97,17 +116,18 @@ class NewNic:
     address: str | None = None  # The one that Nova is asked for.
     tag: str | None = None
     floating: Floating | None = None
+    is_users: bool = False  # The task names the port.
 
 
 @dataclass(frozen=True)
 class Plug(_Lockable):
-    states = _PLUGGABLE
+    states = PLUGGABLE
     nic: NewNic
 
 
 @dataclass(frozen=True)
 class Unplug(_Lockable):
-    states = _PLUGGABLE
+    states = PLUGGABLE
     port: Port
 
 
@@ -120,28 +140,58 @@ class EditPort(Step):
 @dataclass(frozen=True)
 class SetFloatingIp(Step):
     port: Port
-    floating: Floating
+    floating: Floating | None  # None takes every address off the port.
 
 
 @dataclass(frozen=True)
-class HandOver(Step):
-    """Move floating IPs to the ports that these entries describe on the surviving server."""
+class MoveFloatingIp(Step):
+    """Point a floating IP at a port, or at nothing, unless it has left the port that it was read on."""
 
-    nics: tuple[Nic, ...]
-    floating_ips: tuple[tuple[FloatingIp, ...], ...]
+    floating_ip: FloatingIp
+    port_id: str | None = None
+    fixed_address: str | None = None
 
 
 @dataclass(frozen=True)
-class Sweep(Step):
-    """Delete what was made for this server and is held by none."""
+class PreparePort(Step):
+    """Make or edit a port ahead of the boot."""
 
-    is_before_plugging: bool = False  # Floating IPs, and the ports in `keep`, are about to be used.
-    keep: frozenset[str] = frozenset()
+    key: str  # Stands for its id in later steps.
+    nic: NewNic
+
+
+@dataclass(frozen=True)
+class DeletePort(Step):
+    """Delete a port of ours, unless something holds it."""
+
+    port: Port
+
+
+@dataclass(frozen=True)
+class ReleaseFloatingIp(Step):
+    """Release a floating IP of ours, unless it has moved to another port."""
+
+    floating_ip: FloatingIp
 
 
 @dataclass(frozen=True)
 class MakeVolume(Step):
     attributes: Json
+
+
+@dataclass(frozen=True)
+class MakeDisk(Step):
+    """Make a volume that Nova would otherwise make at boot."""
+
+    key: str  # Stands for its id in later steps.
+    attributes: Json
+
+
+@dataclass(frozen=True)
+class ClearReservation(Step):
+    volume_id: str
+    attachment_id: str
+    server_id: str
 
 
 @dataclass(frozen=True)
@@ -201,11 +251,33 @@ class FlagVolume(Step):
 
 @dataclass(frozen=True)
 class Boot(Step):
-    request: Json = field(repr=False)  # A disk's volume_name stands for the id of that volume.
+    request: Json = field(repr=False)  # A disk's volume_key stands for the id of a volume that an earlier step makes.
     version: Version
     nics: tuple[NewNic, ...]
     predecessor_id: str | None = None  # The one namesake that is expected.
-    is_discarded_on_failure: bool = False
+    advice: str = ""  # For a failure.
+
+
+@dataclass(frozen=True)
+class WriteNote(Step):
+    kind: type  # Server, Port or Volume
+    holder: str  # Its id, or the key of one that an earlier step makes.
+    content: Json = field(repr=False)
+    mark: str = ""  # By which a volume that holds it is found.
+    written: frozenset[int] = frozenset()  # The parts that are there already.
+
+
+@dataclass(frozen=True)
+class EraseNote(Step):
+    note: Note
+
+
+@dataclass(frozen=True)
+class EndReplace(Step):
+    """Take the mark of a replace off the new server."""
+
+    states = EDITABLE
+    mark: str
 
 
 @dataclass(frozen=True)
@@ -216,4 +288,13 @@ class Delete(Step):
     discarded: tuple[str, ...] = ()  # Volumes made for a server that never ran, which must not outlive it.
     freed: tuple[str, ...] = ()  # Volumes that must be free afterwards, even if it is only soft-deleted.
     must_vanish: bool = False  # Its successor needs what it holds.
-    clears_ports_first: bool = False  # No later run would know its name, and so find what it left behind.
+    released: tuple[FloatingIp, ...] = ()  # Floating IPs that later steps release.
+    leftover_key: str | None = None  # What later runs find its ports and floating IPs by, if not as the task does.
+
+
+def volume_key(name: str) -> str:
+    return f"volume {name}"
+
+
+def port_key(position: int) -> str:
+    return f"NIC {position}"

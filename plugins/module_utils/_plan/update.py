@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Callable
 
-from .._fields import ALLOW_REPLACE, FIELDS
-from .._state.catalog import Catalog
+from .._fields import FIELDS
 from .._state.describe import describe_server
-from .._state.server import LOCK_REASON, POWER_STATE_OF, Server
-from .._state.wanted import WantedServer
+from .._state.note import Note, note_on
+from .._state.server import EDITABLE, LOCK_REASON, POWER_STATE_OF, Server
 from . import disks, flavor, groups, hidden, image, nics, readable
 from .bookkeeping import keep_record
-from .change import Plan, change
-from .protection import compare_protection, refuse_if_locked_by_others
+from .change import Change, Plan, change
+from .protection import compare_protection, refuse_if_locked_by_others, with_lock_steps
 from .rebuild import obstacle_to_rebuild, plan_rebuild
-from .replace import plan_replace
 from .route import Route, route_through_confirmation
 from .server_draft import ServerDraft, rebuilds_since_mark
-from .steps import ChangePower, SetPassword, Step, Sweep
+from .spares import leftover_change, removal_step
+from .steps import ChangePower, EndReplace, EraseNote, ReleaseFloatingIp, SetPassword, Step
 
 # deletion_protection is missing, because its lock is restored even while the task omits it.
 COMPARATORS: dict[str, Callable[[ServerDraft, Any], None]] = {
@@ -45,45 +45,88 @@ COMPARATORS: dict[str, Callable[[ServerDraft, Any], None]] = {
 }
 
 
-def plan_existing(catalog: Catalog, wanted: WantedServer, server: Server, twin: Server | None = None) -> Plan:
-    draft = ServerDraft(catalog, disks.with_root_settled(catalog, wanted, server), server, twin)
-    if server.state == "error" and not server.has_booted:
+def compare(draft: ServerDraft) -> ServerDraft:
+    """Fill the draft with every difference between the task and its server."""
+    wanted, server = draft.wanted, draft.server
+    if server.never_booted:
         effect = f"its build failed ({_fault(server)}), so it is deleted and built again"
-        draft.add(change("status", "ERROR", "ACTIVE", "replace", None, effect=effect, consent=ALLOW_REPLACE))
-        return plan_replace(draft, None)
+        draft.add(change("status", "ERROR", "ACTIVE", "replace", None, effect=effect))
+        return draft
 
-    retries_rebuild = server.state == "error" and _own_rebuild_failed(draft)
+    retries_rebuild = _own_rebuild_failed(draft)
     _choose_route(draft, retries_rebuild)
     draft.plugged = nics.as_plugged(draft)
     for name in FIELDS:
         if name in COMPARATORS and draft.manages(name):
-            COMPARATORS[name](draft, getattr(draft.wanted, name))
+            COMPARATORS[name](draft, getattr(wanted, name))
     if wanted.repeated_image and "image" not in wanted.ignored:
         image.check_repeated_image(draft, wanted.repeated_image)
-    is_protected = compare_protection(draft)
-
     if retries_rebuild:
         effect = f"its last rebuild failed ({_fault(server)}), and another erases the root disk"
-        draft.add(change("status", "ERROR", "ACTIVE", "rebuild", None, effect=effect, is_routine=True))
-    actions = {each.action for each in draft.changes}
-    obstacle = obstacle_to_rebuild(draft) if "rebuild" in actions else None
-    if "replace" in actions or obstacle:
-        return plan_replace(draft, obstacle)
-    if server.state == "error" and not retries_rebuild:
+        draft.add(replace(_rebuild_retry(draft), effect=effect))
+    return draft
+
+
+def causes_of_replace(draft: ServerDraft) -> list[Change]:
+    """The differences that only a new server can mend."""
+    obstacle = obstacle_to_rebuild(draft)
+    return [
+        replace(each, effect=f", since {obstacle}") if each.action == "rebuild" else each
+        for each in draft.changes
+        if each.action == "replace" or (each.action == "rebuild" and obstacle)
+    ]
+
+
+def plan_update(draft: ServerDraft, notes: Sequence[Note] = (), is_replacing: bool = False) -> Plan:
+    """Order the steps of a comparison that needs no replace.
+
+    It also tidies up after a replace, and its `notes`, unless that `is_replacing` a server which still exists.
+    """
+    wanted, server = draft.wanted, draft.server
+    is_protected = compare_protection(draft)
+    cause = next((each.field for each in draft.changes if each.action == "rebuild"), None)
+    if _own_rebuild_failed(draft):
+        draft.route = replace(draft.route, hops=(plan_rebuild(draft), *draft.route.hops[1:]))
+    elif server.state == "error":
         draft.refuse(
             f"it is in ERROR ({_fault(server)}); it has run before, so only a change that needs it replaces it"
         )
         return draft.finish()
-
-    if retries_rebuild:
-        draft.route = replace(draft.route, hops=(plan_rebuild(draft), *draft.route.hops[1:]))
-    elif "rebuild" in actions:
-        cause = next(each.field for each in draft.changes if each.action == "rebuild")
+    elif cause:
         draft.steps.append((cause, plan_rebuild(draft)))
+        draft.follow_ups.append(_rebuild_retry(draft))
     elif wanted.admin_pass and draft.changed("admin_pass"):
         draft.steps.append(("admin_pass", SetPassword(wanted.admin_pass)))
         draft.entries["admin_pass"] = draft.entry("admin_pass", [wanted.admin_pass])
-    return _in_place(draft, is_protected)
+
+    stored = draft.stored_record
+    if draft.leaves_leftovers or stored.unfinished or stored.replaces or notes:
+        for each in draft.spares.rest:
+            draft.add(leftover_change(each), removal_step(each))
+    ending = () if is_replacing else _end_of_replace(draft, notes)
+    return _in_place(draft, is_protected, ending)
+
+
+def erasing(notes: Iterable[Note], server: Server, ends_editable: bool, by_id: bool = False) -> tuple[Step, ...]:
+    """The steps that erase the notes of a replace and then the mark on its new server, as far as that takes tags."""
+    steps: list[Step] = [EraseNote(note) for note in notes if note.holder.id != server.id]
+    # By id, the other server is out of sight, and may still need both.
+    if ends_editable and not by_id:
+        steps += [EraseNote(note) for note in [note_on(server)] if note.parts]
+        steps += [EndReplace(server.record.replaces)] if server.record.replaces else []
+    return tuple(steps)
+
+
+def _end_of_replace(draft: ServerDraft, notes: Sequence[Note]) -> tuple[Step, ...]:
+    steps = erasing(notes, draft.server, draft.route.states[-1] in EDITABLE, bool(draft.wanted.id))
+    if steps and not draft.changes:
+        effect = "only what a replace has noted for itself is erased"
+        draft.add(change("record", "(replacing)", "(current)", "update", None, effect=effect, is_routine=True))
+    return steps
+
+
+def _rebuild_retry(draft: ServerDraft) -> Change:
+    return change("status", "ERROR", "ACTIVE", "rebuild", None, resource_id=draft.server.id)
 
 
 def _fault(server: Server) -> str:
@@ -91,7 +134,7 @@ def _fault(server: Server) -> str:
 
 
 def _own_rebuild_failed(draft: ServerDraft) -> bool:
-    if draft.server.record.rebuild_after is None:
+    if draft.server.state != "error" or draft.server.record.rebuild_after is None:
         return False
     return rebuilds_since_mark(draft.catalog, draft.server)[:1] == [False]
 
@@ -107,8 +150,8 @@ def _choose_route(draft: ServerDraft, retries_rebuild: bool) -> None:
         draft.route = route_through_confirmation(server, power_state)
 
 
-def _in_place(draft: ServerDraft, is_protected: bool) -> Plan:
-    server, route, stored = draft.server, draft.route, draft.stored_record
+def _in_place(draft: ServerDraft, is_protected: bool, ending: tuple[Step, ...]) -> Plan:
+    server, route = draft.server, draft.route
     writes = keep_record(draft, is_protected)
     placed: list[tuple[int, Step]] = []
     if writes.before:
@@ -116,12 +159,12 @@ def _in_place(draft: ServerDraft, is_protected: bool) -> Plan:
     for field_name, step in draft.steps:
         if _can_take(draft, field_name, step):
             placed.append((route.best_place(step), step))
+    # What is removed may be in use until the last of the other steps.
     last = max((place for place, step in placed), default=0)
-    if draft.changes and (draft.leaves_leftovers or stored.unfinished or stored.replaces):
-        placed.append((last, Sweep()))
+    placed = [(last if isinstance(step, ReleaseFloatingIp) else place, step) for place, step in placed]
     if writes.after and _can_take(draft, "tags", writes.after):
         placed.append((route.places(writes.after)[-1], writes.after))
-    steps = route.interleave(placed)
+    steps = (*route.interleave(placed), *ending)
 
     if draft.changes:
         refuse_if_locked_by_others(draft, server)
@@ -129,9 +172,8 @@ def _in_place(draft: ServerDraft, is_protected: bool) -> Plan:
     is_gentle = not any(each.consent or each.action != "update" for each in draft.changes)
     ends_with_power = bool(steps) and isinstance(steps[-1], ChangePower)
     return draft.finish(
-        steps=steps,
+        steps=with_lock_steps(steps, server, is_protected) if draft.changes else (),
         server=server,
-        ends_locked=is_protected,
         outcome=describe_server(draft.catalog, draft.future, draft.wanted, draft.plugged),
         optional_wait="power_state" if ends_with_power and is_gentle else None,
     )

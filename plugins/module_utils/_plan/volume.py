@@ -11,27 +11,31 @@ from .._fields import KNOWN_AFTER_APPLY
 from .._state.catalog import IMAGE, SNAPSHOT, VOLUME, VOLUME_TYPE, VOLUME_ZONE, Catalog, Kind
 from .._state.describe import describe_volume
 from .._state.matching import refers_to
+from .._state.origin import with_origins
 from .._state.resources import Volume, id_of
 from .._state.wanted import Ref, WantedVolume
 from .._versions import GROWS_ATTACHED
 from .._wording import some
-from .change import Plan, change
+from .change import Change, Plan, change
 from .draft import Draft, ambiguity
 from .image import resolve_image
+from .reservations import clear_stale_reservations
 from .steps import DeleteVolume, EditVolume, GrowVolume, MakeVolume, SetReadOnly
 
 _SOURCE_ARGUMENTS = {"snapshot": "snapshot_id", "volume": "source_vol_id"}
 
 
 def find_volumes(catalog: Catalog, wanted: WantedVolume) -> Sequence[Volume]:
-    return Draft(catalog, "volume", wanted.key).candidates(VOLUME, Ref(wanted.key, "id" if wanted.id else "name"))
+    return Draft(catalog, "volume", wanted.key, wanted.key).candidates(VOLUME, Ref(wanted.key, "id" if wanted.id else "name"))
 
 
 def plan_volume(catalog: Catalog, wanted: WantedVolume, found: Sequence[Volume]) -> Plan:
-    draft = Draft(catalog, "volume", wanted.name or wanted.key, wanted.key)
+    draft = Draft(catalog, "volume", wanted.name or wanted.key, wanted.key, found[0].id if found else None)
     if len(found) > 1:
         draft.refuse(ambiguity("volume", wanted.name, found))
         return draft.finish()
+    if not (found or wanted.id):
+        draft.refuse_id_as_name(VOLUME, wanted.key)
     if not wanted.present:
         if found:
             _delete(draft, found[0])
@@ -46,11 +50,17 @@ def plan_volume(catalog: Catalog, wanted: WantedVolume, found: Sequence[Volume])
     shown = {name: value for name, value in outcome.items() if value and name not in ("id", "name", "status", "region")}
     outcome |= {name: KNOWN_AFTER_APPLY for name in ("volume_type", "availability_zone") if not outcome[name]}
     outcome["multiattach"] = None  # It comes from the type, which many clouds do not explain to users.
-    draft.add(change("volume", None, shown, "create", (wanted, future.image_id)), step)
+    outcome = with_origins(outcome, "volume", wanted.key)
+    draft.add(change("volume", None, shown, "create", {"task": wanted, "image_id": future.image_id}), step)
     if wanted.read_only:
-        draft.sequels.append(change("read_only", False, True, "update", True))
+        draft.follow_ups.append(_remainder(wanted))
         return draft.finish(outcome=outcome, next_goal=wanted)
     return draft.finish(outcome=outcome, optional_wait="state")
+
+
+def _remainder(wanted: WantedVolume) -> Change:
+    """Stands in an approval for making a new volume read-only, which takes a request of its own."""
+    return change("remainder", None, None, "update", wanted)
 
 
 def design_volume(draft: Draft, wanted: WantedVolume, argument: str | None = None) -> tuple[MakeVolume, Volume]:
@@ -191,7 +201,10 @@ def _update(draft: Draft, wanted: WantedVolume, volume: Volume) -> Volume:
         if volume.status != "available":
             draft.missing[f"read_only cannot change while the volume is {volume.status}: detach it first"] = "read_only"
         flag = SetReadOnly(volume.id, wanted.read_only)
-        draft.add(change("read_only", volume.read_only, wanted.read_only, "update", wanted.read_only), flag)
+        part_of = _remainder(wanted) if wanted.read_only else None
+        draft.add(
+            change("read_only", volume.read_only, wanted.read_only, "update", wanted.read_only, part_of=part_of), flag
+        )
         future = replace(future, read_only=wanted.read_only)
     description = volume.description if wanted.description is None else wanted.description
     return replace(
@@ -203,10 +216,14 @@ def _update(draft: Draft, wanted: WantedVolume, volume: Volume) -> Volume:
 
 
 def _delete(draft: Draft, volume: Volume) -> None:
+    clearing = clear_stale_reservations(draft, volume)
     if volume.devices or volume.status in ("in-use", "reserved"):
-        holders = ", ".join(draft.catalog.holders(volume.id)) or "a server"
-        draft.missing[f"the volume is attached to {holders}: detach it first"] = "state"
+        holders = set(draft.catalog.holders(volume.id)) - {step.server_id for step in clearing}
+        if holders or not clearing:
+            draft.missing[f"the volume is attached to {', '.join(sorted(holders)) or 'a server'}: detach it first"] = (
+                "state"
+            )
     snapshots = [each for each in draft.catalog.search(SNAPSHOT, volume_id=volume.id) if each.volume_id == volume.id]
     if snapshots:
         draft.missing[f"the volume has snapshots ({some(map(str, snapshots))}): delete them first"] = "state"
-    draft.add(change("volume", str(volume), None, "delete", volume.id), DeleteVolume(volume.id))
+    draft.add(change("volume", str(volume), None, "delete", volume.id), *clearing, DeleteVolume(volume.id))

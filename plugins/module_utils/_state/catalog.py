@@ -8,7 +8,7 @@ from typing import Callable, Generic, Protocol, TypeVar
 
 from .._versions import Version
 from . import resources
-from .resources import Attachment, Flavor, Json, Named
+from .resources import Attachment, Flavor, Json, Named, Volume
 from .server import Server, parse_server
 
 T = TypeVar("T", bound=Named)
@@ -67,6 +67,12 @@ class Catalog(Protocol):
 
     def holders(self, volume_id: str) -> Sequence[str]:
         """The ids of the servers that have the volume attached or reserved."""
+
+    def reservations(self, volume_id: str) -> Mapping[str, str]:
+        """The server id of each attachment in Cinder that was begun and never connected, by the attachment's id."""
+
+    def marked_volumes(self, key: str, value: str) -> Sequence[Volume]:
+        """The volumes that have this among their `marks`."""
 
     def nic_tags(self, server_id: str) -> Mapping[str, str | None]:
         """By port id. Needs Nova 2.70."""

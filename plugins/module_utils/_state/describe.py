@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Optional
 
-from .._fields import is_unknown
+from .._fields import HIDDEN, is_secret_key, is_unknown
 from .catalog import FLAVOR, IMAGE, NETWORK, SECURITY_GROUP, Catalog, Kind, T
+from .origin import Origin, with_origins
 from .resources import Json, Port, Volume
 from .server import Server
 from .wanted import Nic, WantedServer
@@ -39,15 +40,21 @@ def likely_flavor_id(catalog: Catalog, server: Server) -> str:
     return catalog.flavor_id(server)
 
 
+def shown_metadata(metadata: Mapping[str, str], hidden: str = HIDDEN) -> dict[str, str]:
+    return {key: hidden if is_secret_key(key) else value for key, value in metadata.items()}
+
+
 def describe_server(catalog: Catalog, server: Server, wanted: WantedServer, plugged: Sequence[Plugged]) -> Json:
+    key, metadata = wanted.key or server.name, shown_metadata(server.metadata)
     nics = [_describe_nic(catalog, nic, port) for nic, port in plugged]
+    nics = [with_origins(nic, "server", key, "" if is_unknown(nic["name"]) else nic["name"] or "") for nic in nics]
     image_id = server.image_id or server.nominal_image_id
     by_preference = sorted(nics, key=lambda nic: not nic["access_network"])
 
     def first(*keys: str) -> str | None:
         return next((nic[key] for nic in by_preference for key in keys if nic[key]), None)
 
-    return {
+    described = {
         "id": server.id,
         "name": server.name,
         "description": server.description,
@@ -66,9 +73,9 @@ def describe_server(catalog: Catalog, server: Server, wanted: WantedServer, plug
         "access_ip_v6": first("fixed_ip_v6"),
         "address": first("floating_ip", "fixed_ip_v4", "fixed_ip_v6"),
         "metadata": {
-            key: value for key, value in server.metadata.items() if wanted.metadata is None or key in wanted.metadata
+            key: value for key, value in metadata.items() if wanted.metadata is None or key in wanted.metadata
         },
-        "all_metadata": dict(server.metadata),
+        "all_metadata": metadata,
         "tags": sorted(tag for tag in server.tags if wanted.tags is None or tag in wanted.tags),
         "all_tags": sorted(server.tags),
         "deletion_protection": server.is_protected,
@@ -76,10 +83,14 @@ def describe_server(catalog: Catalog, server: Server, wanted: WantedServer, plug
         "updated": server.updated,
         "network": nics,
         "volumes": [
-            {"id": volume_id.partition("#")[0], "delete_on_termination": flag}
-            for volume_id, flag in server.volumes.items()
+            {
+                "id": Origin("server", key, "volumes").placeholder if is_unknown(each) else each,
+                "delete_on_termination": flag,
+            }
+            for each, flag in server.volumes.items()
         ],
     }
+    return with_origins(described, "server", key)
 
 
 def _describe_nic(catalog: Catalog, nic: Nic | None, port: Port) -> Json:

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
-
-from .._fields import KNOWN_AFTER_APPLY
+from typing import Any, Callable
 
 PASSWORD_ROUNDS = 600_000
 DOCUMENT_ROUNDS = 10_000
@@ -26,9 +24,10 @@ class Secret:
     def __bool__(self) -> bool:
         return bool(self.compared)
 
-    @property
-    def is_unknown(self) -> bool:
-        return KNOWN_AFTER_APPLY.encode() in self.compared
+    def edited(self, edit: Callable[[str], str]) -> Secret:
+        """The secret with `edit` applied to its text."""
+        text = edit(self.compared.decode("utf-8", "surrogateescape"))
+        return replace(self, compared=text.encode("utf-8", "surrogateescape"))
 
     def stretched(self, project_id: str) -> str:
         return _stretch(self.compared, f"sp1:{project_id}:{self.field_name}".encode(), self.rounds)

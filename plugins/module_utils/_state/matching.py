@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Mapping, Sequence
 from typing import Callable, TypeVar
 
 from .catalog import Catalog, Kind, T
@@ -10,6 +11,7 @@ from .wanted import Ref
 
 A = TypeVar("A")
 B = TypeVar("B")
+_Chain = tuple[int, tuple[tuple[int, int], ...]]  # Its cost, and the new entry of each thing on it.
 
 
 def match(entries: Sequence[A], things: Sequence[B], tiers: Sequence[Callable[[A, B], bool]]) -> list[B | None]:
@@ -35,6 +37,31 @@ def match(entries: Sequence[A], things: Sequence[B], tiers: Sequence[Callable[[A
                 place(entry, fits, set())
     found = {entry: things[index] for index, entry in holder.items()}
     return [found.get(entry) for entry in range(len(entries))]
+
+
+def match_cheapest(costs: Sequence[Mapping[int, int]]) -> dict[int, int]:
+    """Pair as many entries with things as possible, at the lowest total cost. Returns the thing of each paired entry.
+
+    `costs` has, for each entry, the cost of each thing that it could have.
+    """
+    holder: dict[int, int] = {}
+    while True:
+        # Each round pairs one more entry, by the cheapest chain of entries that give up their thing for another.
+        chains: dict[int, _Chain] = dict.fromkeys(set(range(len(costs))) - set(holder.values()), (0, ()))
+        waiting, complete = deque(sorted(chains)), []
+        while waiting:
+            entry = waiting.popleft()
+            for thing, cost in costs[entry].items():
+                total, moves = chains[entry][0] + cost, (*chains[entry][1], (thing, entry))
+                other = holder.get(thing)
+                if other is None:
+                    complete.append((total, moves))
+                elif other not in chains or total - costs[other][thing] < chains[other][0]:
+                    chains[other] = total - costs[other][thing], moves
+                    waiting.append(other)
+        if not complete:
+            return {entry: thing for thing, entry in holder.items()}
+        holder.update(min(complete)[1])
 
 
 def refers_to(catalog: Catalog, kind: Kind[T], ref: Ref, resource_id: str) -> bool:

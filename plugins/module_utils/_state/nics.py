@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from .._arguments.values import without_unset
 from .._versions import SHOWS_DEVICE_TAGS
 from .catalog import FLOATING_IP, NETWORK, PORT, SECURITY_GROUP, SUBNET, Catalog
-from .matching import match, refers_to
-from .resources import FloatingIp, Json, Port
+from .matching import match_cheapest, refers_to
+from .resources import FloatingIp, Json, Port, moment
 from .server import Server
-from .wanted import Nic
+from .wanted import Nic, Ref
+
+# What a pairing costs. Each outweighs any number of those before it, and the order of the NICs settles ties.
+_ADDED, _CHANGED, _UNLISTED, _READDRESSED = 10**6, 10**9, 10**12, 10**15
 
 
 def listed_ports(server: Server) -> set[str]:
@@ -32,29 +36,37 @@ def listed_ports(server: Server) -> set[str]:
     return listed
 
 
-def match_nics(catalog: Catalog, nics: Sequence[Nic], server: Server) -> list[Port | None]:
-    listed = listed_ports(server)
-    ports = sorted(server.ports, key=lambda port: (port.id not in listed, port.created))
+def match_nics(
+    catalog: Catalog,
+    nics: Sequence[Nic],
+    ports: Sequence[Port],
+    server: Server | None,
+    groups: Sequence[Ref] | None = None,
+) -> list[Port | None]:
+    """Each entry's port, chosen so that as little as possible has to change. `groups` is the top-level list.
 
-    def same(nic: Nic, port: Port) -> bool:
-        return _could_become(catalog, nic, port, server) and (bool(nic.port) or has_addresses(catalog, nic, port))
+    The ports are those of `server` or, without one, leftovers that could be used again.
+    """
+    listed = listed_ports(server) if server else {port.id for port in ports}
+    may_readdress = listed if server and server.record.get("network") else {port.id for port in ports if server}
 
-    def readdressable(nic: Nic, port: Port) -> bool:
-        ours = port.id in listed or server.record.get("network") is None
-        return same(nic, port) or (ours and _could_become(catalog, nic, port, server))
+    def base_cost(nic: Nic, port: Port) -> int | None:
+        if not _could_become(catalog, nic, port, server):
+            return None
+        if not (nic.port or has_addresses(catalog, nic, port)):
+            return _READDRESSED if port.id in may_readdress else None
+        return 0 if port.id in listed else _UNLISTED
 
-    return match(
-        nics,
-        ports,
-        [
-            lambda nic, port: port.id in listed and same(nic, port) and _has_traits(catalog, nic, port, True),
-            lambda nic, port: port.id in listed and same(nic, port) and _has_traits(catalog, nic, port, False),
-            lambda nic, port: port.id in listed and same(nic, port),
-            lambda nic, port: same(nic, port) and (port.id in listed or _has_traits(catalog, nic, port, False)),
-            same,
-            readdressable,
-        ],
-    )
+    costs = [
+        {index: cost for index, port in enumerate(ports) if (cost := base_cost(nic, port)) is not None} for nic in nics
+    ]
+    contested = Counter(index for row in costs for index in row)
+    for position, (nic, row) in enumerate(zip(nics, costs)):
+        for index in row:
+            if len(row) > 1 or contested[index] > 1:  # Otherwise the look-ups would be for nothing.
+                row[index] += _distance(catalog, nic, ports[index], groups) + (position - index) ** 2
+    found = match_cheapest(costs)
+    return [ports[found[position]] if position in found else None for position in range(len(nics))]
 
 
 def has_addresses(catalog: Catalog, nic: Nic, port: Port) -> bool:
@@ -96,45 +108,62 @@ def is_users_port(server: Server, port: Port) -> bool:
     return not port.is_own and bool(port.name or port.description or not server.predates(port.created))
 
 
+def can_be_unplugged(server: Server, port: Port) -> bool:
+    """Whether it would survive that. Nova deletes a port that it made at boot, even if someone has named it since."""
+    return port.is_own or (is_users_port(server, port) and not moment(server.created) < port.created <= server.launched)
+
+
 def leftovers(catalog: Catalog, description: str) -> tuple[list[Port], list[FloatingIp]]:
-    """What this collection made for a server that no server holds now."""
-
-    def is_idle(port_id: str | None) -> bool:
-        port = catalog.get(PORT, port_id) if port_id else None
-        return port_id is None or (port is not None and not port.device_id)
-
-    return (
-        [port for port in catalog.search(PORT, description=description) if not port.device_id],
-        [each for each in catalog.search(FLOATING_IP, description=description) if is_idle(each.port_id)],
-    )
+    """The ports made for a server that nothing holds now, and its floating IPs that lead to no other port."""
+    ports = [
+        replace(port, floating_ips=tuple(catalog.search(FLOATING_IP, port_id=port.id)))
+        for port in catalog.search(PORT, description=description)
+        if not port.device_id
+    ]
+    idle = {None, *(port.id for port in ports)}
+    return ports, [each for each in catalog.search(FLOATING_IP, description=description) if each.port_id in idle]
 
 
-def _could_become(catalog: Catalog, nic: Nic, port: Port, server: Server) -> bool:
-    """Whether they agree on all that a plugged port cannot change."""
+def _could_become(catalog: Catalog, nic: Nic, port: Port, server: Server | None) -> bool:
+    """Whether they agree on all that a port cannot change."""
     if nic.port:
         return nic.port.names(port.id, port.name)
     if nic.network:
-        on_network = (
-            nic.network.by == "name" and server.recalls("network", ("name", nic.network.value, port.network_id))
-        ) or refers_to(catalog, NETWORK, nic.network, port.network_id)
+        name = "name", nic.network.value, port.network_id
+        had_name = server is not None and nic.network.by == "name" and server.recalls("network", name)
+        on_network = had_name or refers_to(catalog, NETWORK, nic.network, port.network_id)
     else:
         subnets = catalog.search(SUBNET, network_id=port.network_id)
         on_network = any(nic.subnet and nic.subnet.names(subnet.id, subnet.name) for subnet in subnets)
-    return on_network and nic.vnic_type in (None, port.vnic_type) and has_tag(catalog, nic, port, server)
-
-
-def _has_traits(catalog: Catalog, nic: Nic, port: Port, and_no_more: bool) -> bool:
-    wants_floating_ip = nic.floating_ip or nic.floating_ip_pool
-    has_more_groups = nic.groups is not None and len(port.groups) > len(nic.groups)
-    if and_no_more and (has_more_groups or (port.floating_ips and not wants_floating_ip)):
+    if not on_network or nic.vnic_type not in (None, port.vnic_type):
         return False
-    return (
-        nic.mac in (None, port.mac)
-        and nic.port_security in (None, port.port_security)
-        and wanted_pairs(nic, port) == port.address_pairs
-        and (not wants_floating_ip or wanted_floating_ip(catalog, nic, port.floating_ips) is not None)
-        and all(any(refers_to(catalog, SECURITY_GROUP, ref, each) for each in port.groups) for ref in nic.groups or ())
+    if server:
+        return has_tag(catalog, nic, port, server)
+    # A leftover must not bring a public address to a NIC that was not to have it.
+    is_expected = port.id == nic.follows or wanted_floating_ip(catalog, nic, port.floating_ips) is not None
+    return (nic.vnic_type or "normal") == port.vnic_type and (is_expected or not port.floating_ips)
+
+
+def _distance(catalog: Catalog, nic: Nic, port: Port, top_level_groups: Sequence[Ref] | None) -> int:
+    """How unlike the entry the port is. What would have to change counts more than what others added."""
+    groups = top_level_groups if nic.groups is None else nic.groups
+    wants_floating_ip = bool(nic.floating_ip or nic.floating_ip_pool)
+    held = wanted_floating_ip(catalog, nic, port.floating_ips)
+    inherited = {each.id for each in nic.inherited_floating_ips}
+    unasked = [each for each in port.floating_ips if each != held and each.id not in inherited]
+    lacks_group = any(
+        not any(refers_to(catalog, SECURITY_GROUP, ref, each) for each in port.groups) for ref in groups or ()
     )
+    # A floating IP follows the rest, so that it never decides which firewall a NIC gets.
+    firewall = [
+        nic.mac not in (None, port.mac),
+        nic.port_security not in (None, port.port_security),
+        wanted_pairs(nic, port) != port.address_pairs,
+        lacks_group and nic.port_security is not False,
+    ]
+    floating = [wants_floating_ip and held is None, any(each.is_own or nic.has_no_floating_ip for each in unasked)]
+    extras = [groups is not None and len(port.groups) > len(groups), bool(unasked), nic.follows not in (None, port.id)]
+    return (3 * sum(firewall) + sum(floating)) * _CHANGED + sum(extras) * _ADDED
 
 
 def pair_entries(pairs: Iterable[tuple[str, str | None]]) -> list[Json]:
@@ -144,3 +173,18 @@ def pair_entries(pairs: Iterable[tuple[str, str | None]]) -> list[Json]:
 
 def was_group_listed(server: Server, port: Port, group: str) -> bool:
     return server.recalls("security_groups", group) or server.recalls("nic_groups", (port.network_id, group))
+
+
+def with_floating_ips(ports: Iterable[Port], moved: Sequence[FloatingIp]) -> tuple[Port, ...]:
+    """The ports as they are with these floating IPs where they say that they are."""
+    ids = {each.id for each in moved}
+    return tuple(
+        replace(
+            port,
+            floating_ips=(
+                *(each for each in moved if each.port_id == port.id),
+                *(each for each in port.floating_ips if each.id not in ids),
+            ),
+        )
+        for port in ports
+    )

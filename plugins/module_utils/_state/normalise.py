@@ -5,13 +5,16 @@ from __future__ import annotations
 import base64
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
+from .._arguments.common import WRITING
 from .._arguments.disk_rules import is_local, root_candidates
 from .._arguments.fleet import members, overrides
 from .._arguments.option import Arguments
+from .._arguments.server import NO_FLOATING_IP
 from .._arguments.values import GZIP_MAGIC, decode_base64, to_bytes
-from .._fields import FIELDS, KNOWN_AFTER_APPLY, is_unknown
+from .._fields import FIELD_OF_ARGUMENT, FIELDS, KNOWN_AFTER_APPLY, is_secret_key, is_unknown
 from .digest import DOCUMENT_ROUNDS, PASSWORD_ROUNDS, Secret
 from .record import fleet_label
 from .wanted import (
@@ -37,8 +40,8 @@ def wanted_server(arguments: Arguments, fleet: str | None = None) -> WantedServe
         fleet=fleet,
         conduct=_conduct(arguments),
     )
-    if not common.present:
-        return common
+    if not common.present:  # These two can still ask for something to be kept.
+        return replace(common, block_device=_disks(arguments), deletion_protection=get("deletion_protection"))
     disks = _disks(arguments)
     root = next((disk for disk in disks or () if disk.is_root), None)
     spellings = {
@@ -52,7 +55,14 @@ def wanted_server(arguments: Arguments, fleet: str | None = None) -> WantedServe
         image, repeated_image = root.source if root.source_type == "image" else None, image
         spellings |= {"image": "block_device", "repeated_image": spellings["image"]}
         ignored |= {"image"} if "block_device" in ignored else set()
+    secrets = {
+        "admin_pass": _password(get("admin_pass")),
+        "user_data": _user_data(arguments),
+        "personality": _personality(get("personality")),
+    }
+    given = {name: value for name, value in arguments.items() if name in FIELD_OF_ARGUMENT}
     return WantedServer(
+        arguments=given | secrets | {"user_data_base64": None, "metadata": _with_secrets(get("metadata"))},
         name=common.name,
         id=common.id,
         fleet=fleet,
@@ -60,7 +70,7 @@ def wanted_server(arguments: Arguments, fleet: str | None = None) -> WantedServe
         description=get("description"),
         metadata=get("metadata"),
         tags=tuple(arguments["tags"]) if "tags" in arguments else None,
-        admin_pass=_password(get("admin_pass")),
+        admin_pass=secrets["admin_pass"],
         power_state=get("power_state"),
         deletion_protection=get("deletion_protection"),
         network=_nics(arguments),
@@ -69,8 +79,8 @@ def wanted_server(arguments: Arguments, fleet: str | None = None) -> WantedServe
         flavor=_flavor(arguments),
         image=image,
         repeated_image=repeated_image,
-        user_data=_user_data(arguments),
-        personality=_personality(get("personality")),
+        user_data=secrets["user_data"],
+        personality=secrets["personality"],
         key_pair=get("key_pair"),
         rebuild_trigger=get("rebuild_trigger"),
         availability_zone=get("availability_zone") or get("availability_zone_hints"),
@@ -86,13 +96,22 @@ def wanted_server(arguments: Arguments, fleet: str | None = None) -> WantedServe
 
 def wanted_fleet(arguments: Arguments) -> WantedFleet:
     label, present = fleet_label(arguments["name"]), arguments["state"] == "present"
+    listed = {each["name"]: each for each in overrides(arguments) if "name" in each}
+    has_list = "count" in arguments or "instances" in arguments
+
+    def deletion(name: str) -> WantedServer:
+        (member,) = members(arguments | {"instances": [listed.get(name, {"name": name})]})
+        # A pruned member may have had its own protection setting, which left the list with it.
+        unsaid = ("id", "deletion_protection") if present and member.get("deletion_protection") else ("id",)
+        return wanted_server(member | dict.fromkeys(unsaid) | {"state": "absent"}, label)
+
     return WantedFleet(
         name=arguments["name"],
         label=label,
+        deletion=deletion,
         present=present,
         members=tuple(wanted_server(member, label) for member in members(arguments)) if present else (),
-        former_names=frozenset(() if present else (each["name"] for each in overrides(arguments) if "name" in each)),
-        conduct=_conduct(arguments.get("defaults", {})),
+        former_names=frozenset(listed) if has_list and not present else None,
         limit=frozenset(arguments["limit"]) if "limit" in arguments else None,
         max_prune=arguments["max_prune"],
         parallelism=arguments["parallelism"],
@@ -109,6 +128,7 @@ def wanted_volume(arguments: Arguments) -> WantedVolume:
     }
     source_type = next((name for name, source in sources.items() if source), "blank")
     return WantedVolume(
+        arguments={name: value for name, value in arguments.items() if name not in WRITING},
         name=get("name"),
         id=get("id"),
         present=get("state") != "absent",
@@ -180,6 +200,10 @@ def _password(password: str | None) -> Secret | None:
     return Secret("admin_pass", PASSWORD_ROUNDS, to_bytes(password), password) if password else None
 
 
+def _with_secrets(metadata: Arguments | None) -> Arguments | None:
+    return metadata and {key: _password(value) if is_secret_key(key) else value for key, value in metadata.items()}
+
+
 def _user_data(arguments: Arguments) -> Secret | None:
     encoded = arguments.get("user_data_base64")
     if encoded is None and "user_data" not in arguments:
@@ -232,7 +256,9 @@ def _nics(arguments: Arguments) -> tuple[Nic, ...] | None:
 def _nic(entry: Arguments) -> Nic:
     get = entry.get
     pairs = get("allowed_address_pairs")
+    has_none = get("floating_ip") == NO_FLOATING_IP
     return Nic(
+        arguments=entry,
         network=None if "port" in entry else _id_or_name(get("uuid"), get("name")),
         port=_ref(get("port")),
         subnet=_ref(get("subnet")),
@@ -245,7 +271,8 @@ def _nic(entry: Arguments) -> Nic:
         address_pairs=None
         if pairs is None
         else tuple(dict.fromkeys((pair["ip_address"], pair.get("mac_address")) for pair in pairs)),
-        floating_ip=get("floating_ip"),
+        floating_ip=None if has_none else get("floating_ip"),
+        has_no_floating_ip=has_none,
         floating_ip_pool=_ref(get("floating_ip_pool")),
         tag=get("tag"),
         is_access=get("access_network", False),
@@ -258,6 +285,7 @@ def _disks(arguments: Arguments) -> tuple[Disk, ...] | None:
     roots = root_candidates(arguments)
     return tuple(
         Disk(
+            arguments=entry,
             source_type=entry["source_type"],
             source=_id_or_name(entry.get("uuid"), entry.get("name")),
             is_local=is_local(entry),
@@ -273,4 +301,5 @@ def _disks(arguments: Arguments) -> tuple[Disk, ...] | None:
             tag=entry.get("tag"),
         )
         for index, entry in enumerate(arguments["block_device"])
+        if "source_type" in entry
     )

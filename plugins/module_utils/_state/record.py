@@ -114,6 +114,10 @@ def fleet_tag(label: str) -> str:
     return f"{PREFIX}fleet.{label}"
 
 
+def replaces_tag(mark: str) -> str:
+    return f"{PREFIX}replaces.{mark}"
+
+
 def server_mark(server_id: str) -> str:
     return server_id.replace("-", "")
 

@@ -13,6 +13,7 @@ from .._fields import KNOWN_AFTER_APPLY, is_unknown
 Json = dict[str, Any]
 
 OWN_DESCRIPTION = "Made by stackplan.compute for server "
+OWN_KEYS = "stackplan.replace."  # Starts the keys that a replace under way keeps in a volume's metadata.
 
 
 def moment(text: str | None) -> str:
@@ -105,6 +106,7 @@ class Network(Named):
     external: bool = False
     has_subnets: bool = True
     shared: bool = False
+    project_id: str = ""
 
 
 def parse_network(raw: Json) -> Network:
@@ -115,6 +117,7 @@ def parse_network(raw: Json) -> Network:
         bool(raw.get("router:external")),
         bool(raw["subnets"]),
         bool(raw.get("shared")),
+        raw.get("project_id") or raw.get("tenant_id") or "",
     )
 
 
@@ -160,6 +163,7 @@ class FloatingIp(NetworkResource):
     network_id: str = ""
     port_id: str | None = None
     fixed_address: str | None = None  # The one of the port's that it leads to.
+    created: str = ""
 
 
 def parse_floating_ip(raw: Json) -> FloatingIp:
@@ -170,6 +174,7 @@ def parse_floating_ip(raw: Json) -> FloatingIp:
         raw["floating_network_id"],
         raw["port_id"],
         raw.get("fixed_ip_address"),
+        moment(raw.get("created_at")),
     )
 
 
@@ -184,7 +189,9 @@ class Port(NetworkResource):
     vnic_type: str = "normal"
     device_id: str = ""
     created: str = ""
-    floating_ips: tuple[FloatingIp, ...] = ()  # Known only for the ports of an observed server.
+    device_owner: str = ""
+    tags: tuple[str, ...] = ()
+    floating_ips: tuple[FloatingIp, ...] = ()  # Known only for the ports of an observed server, and leftovers.
 
     @property
     def listed_pairs(self) -> list[tuple[str, str | None]]:
@@ -215,7 +222,32 @@ def parse_port(raw: Json) -> Port:
         raw.get("binding:vnic_type") or "normal",
         raw["device_id"],
         moment(raw.get("created_at")),
+        raw.get("device_owner") or "",
+        tuple(raw.get("tags") or ()),
     )
+
+
+def port_json(port: Port) -> Json:
+    """The reverse of `parse_port`."""
+    return {
+        "id": port.id,
+        "name": port.name,
+        "description": port.description,
+        "network_id": port.network_id,
+        "mac_address": port.mac,
+        "fixed_ips": fixed_ips_json(port.addresses),
+        "security_groups": sorted(port.groups),
+        "port_security_enabled": port.port_security,
+        "allowed_address_pairs": [{"ip_address": ip, "mac_address": mac} for ip, mac in sorted(port.address_pairs)],
+        "binding:vnic_type": port.vnic_type,
+        "device_id": port.device_id,
+        "device_owner": port.device_owner,
+        "created_at": port.created,
+    }
+
+
+def fixed_ips_json(addresses: Mapping[str, str]) -> list[Json]:
+    return [{"ip_address": ip, "subnet_id": subnet_id} for ip, subnet_id in sorted(addresses.items())]
 
 
 @dataclass(frozen=True)
@@ -244,6 +276,7 @@ class Volume(Named):
     image_name: str | None = None  # As it was called when the volume was made.
     snapshot_id: str | None = None
     source_volume_id: str | None = None
+    marks: Mapping[str, str] = field(default_factory=dict)  # The metadata under OWN_KEYS, without that prefix.
     devices: Mapping[str, str] = field(default_factory=dict)  # By server id; completed attachments only.
     created: str = ""
     min_ram: int = 0  # That of its image.
@@ -262,7 +295,7 @@ def parse_volume(raw: Json) -> Volume:
         raw["size"],
         raw["status"],
         raw.get("description") or "",
-        {key: value for key, value in metadata.items() if key not in CINDERS_OWN_KEYS},
+        {key: value for key, value in metadata.items() if key not in CINDERS_OWN_KEYS and not key.startswith(OWN_KEYS)},
         raw.get("volume_type"),
         raw.get("availability_zone"),
         str(metadata.get("readonly")).lower() == "true",
@@ -272,6 +305,7 @@ def parse_volume(raw: Json) -> Volume:
         image.get("image_name"),
         raw.get("snapshot_id"),
         raw.get("source_volid"),
+        {key.removeprefix(OWN_KEYS): value for key, value in metadata.items() if key.startswith(OWN_KEYS)},
         {attachment["server_id"]: attachment.get("device") or "" for attachment in raw.get("attachments") or ()},
         moment(raw.get("created_at")),
         int(image.get("min_ram") or 0),

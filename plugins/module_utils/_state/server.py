@@ -14,6 +14,7 @@ LOCK_REASON = "stackplan.compute: deletion_protection"
 # Nova's vm_state values, by what they allow.
 EDITABLE = frozenset({"active", "stopped", "paused", "suspended"})
 SHELVED = frozenset({"shelved", "shelved_offloaded"})
+PLUGGABLE = frozenset({"active", "stopped", "paused"})
 GONE = frozenset({"deleted", "soft-delete"})
 
 POWER_STATE_OF = {
@@ -23,6 +24,10 @@ POWER_STATE_OF = {
     "shelved": "shelved_offloaded",
     "shelved_offloaded": "shelved_offloaded",
 }
+
+
+def status_of(state: str) -> str:
+    return "SHUTOFF" if state == "stopped" else state.upper()
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,7 @@ class Server(Named):
     macs: tuple[str, ...] = ()  # In the order that Nova lists them.
     created: str = ""
     updated: str = ""
+    launched: str = ""
 
     @property
     def is_busy(self) -> bool:
@@ -69,8 +75,12 @@ class Server(Named):
 
     @property
     def is_protected(self) -> bool:
-        """Where tags cannot be written the mark could not have been removed, so the lock alone counts."""
-        return self.has_own_lock or (self.record.protected and self.state in EDITABLE | {"building"})
+        return self.has_own_lock or (self.record.protected and not self.never_booted)
+
+    @property
+    def never_booted(self) -> bool:
+        """Whether its first build failed."""
+        return self.state == "error" and not self.has_booted
 
     @property
     def has_local_disks(self) -> bool:
@@ -131,6 +141,7 @@ def parse_server(raw: Json) -> Server:
         ),
         created=raw.get("created", ""),
         updated=raw.get("updated", ""),
+        launched=moment(raw.get("OS-SRV-USG:launched_at")),
     )
 
 

@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Callable, Literal
 
 from .._fields import is_unknown
 from .digest import Secret
+from .resources import FloatingIp
+
+
+class Given:
+    """Keeps the arguments that it was made from, which is what a change id covers."""
+
+    arguments: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,7 @@ class FlavorMinimum:
 
 
 @dataclass(frozen=True)
-class Nic:
+class Nic(Given):
     network: Ref | None = None
     port: Ref | None = None
     subnet: Ref | None = None
@@ -48,10 +55,13 @@ class Nic:
     address_pairs: tuple[tuple[str, str | None], ...] | None = None
     floating_ip: str | None = None
     floating_ip_pool: Ref | None = None
+    has_no_floating_ip: bool = False  # The task says none.
     tag: str | None = None
     is_access: bool = False
     follows: str | None = None  # In a replace, the id of the old server's port.
     inherited_subnets: tuple[str, ...] = ()  # The ids of that port's, where Neutron might pick others or none.
+    inherited_floating_ips: tuple[FloatingIp, ...] = ()
+    arguments: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def addresses(self) -> list[str]:
@@ -59,7 +69,7 @@ class Nic:
 
 
 @dataclass(frozen=True)
-class Disk:
+class Disk(Given):
     source_type: str
     source: Ref | None = None
     is_local: bool = False
@@ -73,6 +83,7 @@ class Disk:
     device_type: str | None = None
     disk_bus: str | None = None
     tag: str | None = None
+    arguments: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def is_root(self) -> bool:
@@ -108,7 +119,7 @@ class Conduct:
 
 
 @dataclass(frozen=True)
-class WantedServer:
+class WantedServer(Given):
     """The attributes up to network_mode are the rows of the field table."""
 
     name: str | None = None
@@ -142,6 +153,7 @@ class WantedServer:
     spellings: Mapping[str, str] = field(default_factory=dict)  # The argument that gave each field.
     conduct: Conduct = Conduct()
     is_newborn: bool = False  # This very task made it, so it has no data to lose.
+    arguments: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def key(self) -> str:
@@ -154,7 +166,7 @@ class WantedServer:
 
 
 @dataclass(frozen=True)
-class WantedVolume:
+class WantedVolume(Given):
     name: str | None = None
     id: str | None = None
     present: bool = True
@@ -166,6 +178,7 @@ class WantedVolume:
     read_only: bool | None = None
     source_type: str = "blank"
     source: Ref | None = None
+    arguments: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def key(self) -> str:
@@ -187,11 +200,16 @@ class WantedAttachment:
 class WantedFleet:
     name: str
     label: str
+    deletion: Callable[[str], WantedServer]  # From the name of a member that is to go, to its task.
     present: bool = True
     members: tuple[WantedServer, ...] = ()
-    former_names: frozenset[str] = frozenset()  # Those that an absent fleet still lists.
-    conduct: Conduct = Conduct()  # For the members that are no longer listed.
+    former_names: frozenset[str] | None = None  # Those that an absent fleet lists, if it has a list.
     limit: frozenset[str] | None = None
     max_prune: int = 0
     parallelism: int = 10
     max_unavailable: int = 1
+
+
+def as_newborn(wanted: WantedServer) -> WantedServer:
+    """Ignored arguments do apply to a new server, also those that are only set once it runs."""
+    return replace(wanted, ignored=frozenset(), is_newborn=True)

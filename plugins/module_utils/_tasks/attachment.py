@@ -17,7 +17,7 @@ from .runner import Context, Task
 
 
 def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
-    def plan(catalog: CloudCatalog, wanted: WantedAttachment, fresh: Server | None = None) -> Plan:
+    def plan(cloud: Cloud, catalog: CloudCatalog, wanted: WantedAttachment, fresh: Server | None = None) -> Plan:
         at_rest = cloud.clock.once_at_rest(
             f"the server {wanted.server} and the volume {wanted.volume} to finish what they are doing",
             lambda: catalog.renewed(cloud),
@@ -26,7 +26,7 @@ def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
         return plan_attachment(at_rest, wanted)
 
     catalog, wanted = CloudCatalog(cloud), wanted_attachment(arguments)
-    return conclude(cloud, catalog, wanted, plan(catalog, wanted), plan, arguments, context)
+    return conclude(cloud, catalog, wanted, plan(cloud, catalog, wanted), plan, arguments, context)
 
 
 TASK = Task(ATTACHMENT, attachment_problems, _perform)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from .._apply.rollout import Rollout
 from .._arguments.fleet import FLEET, fleet_problems
 from .._arguments.option import Arguments
@@ -19,6 +17,7 @@ from .._state.resources import Json
 from .._state.wanted import WantedFleet
 from .._wording import abridged, some
 from .observe import observe_fleet, plan_again
+from .origins import resolver
 from .outcome import applied, not_applied, plan_afresh_if_needed, plan_stat, previewed, refused
 from .runner import Context, Task
 
@@ -53,15 +52,15 @@ def _untouched(member: Member, permission: Permission, is_refused: bool) -> Json
 def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
     fleet = wanted_fleet(arguments)
     catalog, plan = _plan(cloud, fleet)
-    permission = permission_of(arguments, context.check_mode)
+    permission = permission_of(arguments, context.check_mode, resolver(cloud))
     reasons = fleet_objections(plan, permission)
     due = [member for member in plan.members if member.is_due]
 
+    prunes = any(not member.wanted.present for member in due)
+
     def apply(member: Member) -> Json:
-        own = cloud.for_member()
-        return applied(
-            own, catalog, member.wanted, member.plan, partial(plan_again, own), permission, arguments["wait"]
-        )
+        waits = arguments["wait"] or (prunes and member.wanted.present)  # The old go only once the new ones run.
+        return applied(cloud.for_member(), catalog, member.wanted, member.plan, plan_again, permission, waits)
 
     outcomes: dict[int, Json | None] = {}
     if not (reasons or context.check_mode):
@@ -72,9 +71,12 @@ def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
         for member in plan.members
     ]
 
-    result = _summarise(fleet, members, bool(reasons)) | plan_stat(
-        member.plan for member in plan.members if not member.is_held_back
-    )
+    published = [
+        member.plan
+        for member, its_result in zip(plan.members, members)
+        if not member.is_held_back and (context.check_mode or (its_result["changed"] and not its_result.get("failed")))
+    ]
+    result = _summarise(fleet, members, bool(reasons)) | plan_stat(published, context.check_mode)
     result["warnings"] += plan.warnings
     if reasons:
         result |= {"failed": True, "refused": True, "msg": refusal(f"fleet {fleet.name}", reasons)}

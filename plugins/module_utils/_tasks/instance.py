@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from .._arguments.option import Arguments
 from .._arguments.server import INSTANCE
 from .._arguments.server_rules import instance_problems
@@ -25,7 +23,7 @@ def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
         lambda plan: plan.is_settled,
         may_share=bool(found),
     )
-    return conclude(cloud, catalog, wanted, plan, partial(plan_again, cloud), arguments, context)
+    return conclude(cloud, catalog, wanted, plan, plan_again, arguments, context)
 
 
 TASK = Task(INSTANCE, instance_problems, _perform)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, Callable, TypeVar
 
-from .._apply.converge import Planner, converge
+from .._apply.converge import Planner, Progress, converge, go_back
 from .._arguments.option import Arguments
 from .._cloud.catalog import CloudCatalog
 from .._cloud.cloud import Cloud
@@ -14,11 +14,12 @@ from .._plan.change import Change, Plan
 from .._plan.diff import render
 from .._plan.guard import Permission, objections, permission_of, refusal
 from .._state.resources import Json
+from .origins import resolver
 from .runner import Context, explain
 
 P = TypeVar("P")
 
-PLAN_STAT = "stackplan_plan"
+_LEAST_TIME_TO_GO_BACK = 300  # Seconds
 _RESULT_KEYS = {"server": "instance", "volume": "volume", "attachment": "attachment"}
 
 
@@ -52,19 +53,23 @@ def _change(plan: Plan, change: Change) -> Json:
 
 
 def previewed(plan: Plan) -> Json:
+    subject = f"{plan.kind.capitalize()} {plan.name}"
+    doubts = [
+        f"{subject}: {each}. Unless an earlier task sees to that, the real run is refused." for each in plan.doubts
+    ]
     return {
         "changed": bool(plan.changes),
         "action": plan.action,
         "changes": [_change(plan, change) for change in plan.changes],
         "unverified": sorted({*plan.unverified, *plan.missing.values()}),
-        "warnings": list(plan.warnings),
+        "warnings": [*plan.warnings, *doubts],
         "resource": f"{plan.kind} {plan.name}",
         _RESULT_KEYS[plan.kind]: plan.outcome,
     }
 
 
 def not_applied(plan: Plan, **reason: Any) -> Json:
-    result = previewed(plan) | {"changed": False, **reason}
+    result = previewed(plan) | {"changed": False, "warnings": list(plan.warnings), **reason}
     del result[_RESULT_KEYS[plan.kind]]
     return result
 
@@ -82,28 +87,35 @@ def applied(
     permission: Permission,
     wait: bool,
 ) -> Json:
+    progress = Progress()
     try:
-        done = converge(cloud, catalog, goal, plan, planner, permission, wait)
+        done = converge(cloud, catalog, goal, plan, planner, permission, wait, progress)
     except Exception as error:
-        writes = cloud.journal.done
-        story = f" Requests sent before that: {'; '.join(writes)}." if writes else " Nothing was changed."
-        message = explain(error, cloud.session.scrub) + story
+        message, writes = explain(error, cloud.session.scrub), cloud.journal.done
+        if plan.way_back and not cloud.clock.is_stopped:  # With time of its own, or a timeout would leave a server off.
+            overtime = cloud.in_overtime(max(cloud.clock.timeout, _LEAST_TIME_TO_GO_BACK))
+            message += " " + cloud.session.scrub(go_back(overtime, catalog, plan, planner, progress))
+        message += f" Requests sent: {'; '.join(dict.fromkeys(writes))}." if writes else " Nothing was changed."
         return not_applied(plan, failed=True, changed=bool(writes), msg=message, done=list(writes))
     result: Json = previewed(plan) | {
         _RESULT_KEYS[plan.kind]: done.outcome,
         "unverified": sorted(set(done.unverified)),
         "warnings": list(done.warnings),
     }
-    if done.remaining:
-        listed = ", ".join(" ".join(each.values()) for each in done.remaining)
+    if progress.remaining:
+        listed = ", ".join(" ".join(each.values()) for each in progress.remaining)
         result["warnings"].append(f"Server {plan.name}: the cloud has kept {listed}.")
-        result["remaining"] = list(done.remaining)
+        result["remaining"] = progress.remaining
     return result
 
 
-def plan_stat(plans: Iterable[Plan]) -> Json:
-    ids = [each for plan in plans for each in plan_ids(plan)]
-    return {"ansible_stats": {"data": {PLAN_STAT: ids}, "per_host": False, "aggregate": True}}
+def plan_stat(plans: Iterable[Plan], is_preview: bool) -> Json:
+    """Only a preview's ids approve anything, since AWX hands a job's stats to the next as variables."""
+    if is_preview:
+        data = {"stackplan_plan": [each for plan in plans for each in plan_ids(plan)]}
+    else:
+        data = {"stackplan_applied": [change_id(plan, change) for plan in plans for change in plan.changes]}
+    return {"ansible_stats": {"data": data, "per_host": False, "aggregate": True}}
 
 
 def conclude(
@@ -115,7 +127,7 @@ def conclude(
     arguments: Arguments,
     context: Context,
 ) -> Json:
-    permission = permission_of(arguments, context.check_mode)
+    permission = permission_of(arguments, context.check_mode, resolver(cloud))
     reasons = objections(plan, permission)
     if reasons:
         result = refused(plan, reasons)
@@ -124,4 +136,6 @@ def conclude(
     else:
         result = applied(cloud, catalog, goal, plan, planner, permission, arguments["wait"])
     diff = {"diff": {"prepared": render(plan)}} if context.diff and plan.changes else {}
-    return result | diff | plan_stat([plan])
+    return (
+        result | diff | plan_stat([plan] if context.check_mode or not result.get("failed") else [], context.check_mode)
+    )

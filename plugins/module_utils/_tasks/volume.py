@@ -17,7 +17,7 @@ from .runner import Context, Task
 
 
 def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
-    def plan(catalog: CloudCatalog, wanted: WantedVolume, fresh: Server | None = None) -> Plan:
+    def plan(cloud: Cloud, catalog: CloudCatalog, wanted: WantedVolume, fresh: Server | None = None) -> Plan:
         found = cloud.clock.once_at_rest(
             f"the volume {wanted.key} to finish what it is doing",
             lambda: find_volumes(catalog.renewed(cloud), wanted),
@@ -26,7 +26,7 @@ def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
         return plan_volume(catalog, wanted, found)
 
     catalog, wanted = CloudCatalog(cloud), wanted_volume(arguments)
-    return conclude(cloud, catalog, wanted, plan(catalog, wanted), plan, arguments, context)
+    return conclude(cloud, catalog, wanted, plan(cloud, catalog, wanted), plan, arguments, context)
 
 
 TASK = Task(VOLUME, volume_problems, _perform)

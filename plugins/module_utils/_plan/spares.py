@@ -1,0 +1,119 @@
+"""Ports and floating IPs that this collection made for a server: using idle ones again, and removing them by id."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Union
+
+from .._fields import Action
+from .._state.catalog import Catalog
+from .._state.nics import is_users_port, leftovers, match_nics, wanted_floating_ip
+from .._state.record import own_description
+from .._state.resources import FloatingIp, Port
+from .._state.server import Server
+from .._state.wanted import Nic, Ref, WantedServer
+from .change import Change, Removal, change
+from .steps import DeletePort, ReleaseFloatingIp, Step
+
+Own = Union[Port, FloatingIp]
+
+
+class Spares:
+    """The idle ones that nothing in the plan has taken yet."""
+
+    def __init__(self, ports: Sequence[Port], floating_ips: Sequence[FloatingIp]) -> None:
+        self.ports = list(ports)
+        self.floating_ips = list(floating_ips)
+        self._port_ids = {port.id for port in ports}
+
+    def had(self, port: Port) -> bool:
+        return port.id in self._port_ids
+
+    def take_ports(self, catalog: Catalog, nics: Sequence[Nic], groups: Sequence[Ref] | None) -> list[Port | None]:
+        """A port for each entry that one fits."""
+        asked_for = {address for nic in nics for address in nic.addresses}
+        taken = [
+            port if port and asked_for & port.addresses.keys() <= set(nic.addresses) else None
+            for nic, port in zip(nics, match_nics(catalog, nics, self.ports, None, groups))
+        ]
+        self.ports = [port for port in self.ports if port not in taken]
+        for nic, port in zip(nics, taken):
+            held = port and wanted_floating_ip(catalog, nic, port.floating_ips)
+            if held in self.floating_ips:  # Before the entries after it can take it for their pool.
+                self.floating_ips.remove(held)
+        return taken
+
+    def take_floating_ip(self, pool_id: str) -> FloatingIp | None:
+        found = next((each for each in self.floating_ips if each.network_id == pool_id), None)
+        self.floating_ips = [each for each in self.floating_ips if each != found]
+        return found
+
+    @property
+    def rest(self) -> list[Own]:
+        return [*self.floating_ips, *self.ports]
+
+
+def find_spares(catalog: Catalog, project_id: str, wanted: WantedServer, in_use: Collection[str] = ()) -> Spares:
+    """The server's leftovers, but for those that the task names or that have an id in `in_use`."""
+    nics = wanted.network or ()
+    ports, floating_ips = leftovers(catalog, own_description(project_id, wanted.key))
+    named = [port for port in ports if any(nic.port and nic.port.names(port.id, port.name) for nic in nics)]
+    spoken_for = {
+        *in_use,
+        *(port.id for port in named),
+        *(each.id for port in named for each in port.floating_ips),
+        *(each.id for nic in nics for each in nic.inherited_floating_ips),
+        *(each.id for each in floating_ips if any(nic.floating_ip == each.name for nic in nics)),
+    }
+    return Spares(
+        [each for each in ports if each.id not in spoken_for],
+        [each for each in floating_ips if each.id not in spoken_for],
+    )
+
+
+def own_things(ports: Collection[Port]) -> list[Own]:
+    """Those of these ports and their floating IPs that this collection made."""
+    things: list[Own] = [*(each for port in ports for each in port.floating_ips), *ports]
+    return [each for each in things if each.is_own]
+
+
+def departing(server: Server, port: Port) -> list[Own]:
+    """What is deleted, released or set free when the port leaves the server. A user's port keeps the user's addresses."""
+    return own_things([port]) if is_users_port(server, port) else [*port.floating_ips, port]
+
+
+def removal(thing: Own) -> Removal:
+    return "port" if isinstance(thing, Port) else "floating_ip", thing.id
+
+
+def removal_step(thing: Own) -> Step:
+    return DeletePort(thing) if isinstance(thing, Port) else ReleaseFloatingIp(thing)
+
+
+def fate(thing: Own) -> str:
+    """What becomes of it when its server or NIC goes."""
+    if isinstance(thing, Port):
+        return f"port {thing} is deleted"
+    if thing.is_own:
+        return f"floating IP {thing.name} is released (id {thing.id})"
+    return f"floating IP {thing.name} is set free"
+
+
+def fate_of_leftover(thing: Own) -> list[str]:
+    on_it = [each for each in thing.floating_ips if not each.is_own] if isinstance(thing, Port) else []
+    return [f"the unused {fate(thing)}", *map(fate, on_it)]
+
+
+def leftover_change(thing: Own, action: Action = "update") -> Change:
+    return change(
+        removal(thing)[0],
+        str(thing),
+        None,
+        action,
+        thing.id,
+        effect="left over from the server",
+        erases=False,
+        details=tuple(fate_of_leftover(thing)[1:]),
+        removes=(removal(thing),),
+        is_routine=True,
+    )

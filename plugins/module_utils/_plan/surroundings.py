@@ -1,0 +1,19 @@
+"""What a new server finds in place."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .._state.resources import Port, Volume
+from .._state.server import Server
+from .spares import Spares
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    spares: Spares
+    holders: Sequence[Server] = ()  # What these hold is free for it.
+    moved_ports: Sequence[Port | None] = ()  # For each network entry, a port that comes over from the old server.
+    makes_all_first: bool = False  # No port or volume is left for Nova to make, or to refuse.
+    spare_volumes: Sequence[Volume] = ()  # Made for it by a run that died.

@@ -1,0 +1,52 @@
+"""Where a value that a preview cannot know will come from."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import astuple, dataclass
+from urllib.parse import quote, unquote
+
+from .._fields import KNOWN_AFTER_APPLY
+from .resources import Json
+
+_PLACEHOLDER = re.compile(re.escape(KNOWN_AFTER_APPLY) + r" \[(\w+) (\S+): (\w+)(?: on ([^\s\]]+))?\]")
+
+SUCCESSOR = "successor"  # In place of an attribute: the id of the server that replaces the one in `scope`.
+
+
+@dataclass(frozen=True, order=True)
+class Origin:
+    """One attribute of one resource's result."""
+
+    kind: str
+    name: str
+    attribute: str
+    scope: str = ""  # For an attribute of a NIC, the name of its network.
+
+    @property
+    def placeholder(self) -> str:
+        """The text that stands for the value in a preview."""
+        scope = f" on {quote(self.scope, safe='')}" if self.scope else ""
+        return f"{KNOWN_AFTER_APPLY} [{self.kind} {quote(self.name, safe='')}: {self.attribute}{scope}]"
+
+    @property
+    def token(self) -> str:
+        """Its form in a change id."""
+        return ":".join(quote(part, safe="") for part in astuple(self) if part)
+
+
+def parse_token(token: str) -> Origin | None:
+    parts = token.split(":")
+    return Origin(*map(unquote, parts)) if len(parts) in (3, 4) else None
+
+
+def origins_in(text: str) -> set[Origin]:
+    return {Origin(*map(unquote, parts)) for parts in _PLACEHOLDER.findall(text)}
+
+
+def with_origins(result: Json, kind: str, name: str, scope: str = "") -> Json:
+    """Add its origin to each value of a result that is unknown."""
+    return {
+        attribute: Origin(kind, name, attribute, scope).placeholder if value == KNOWN_AFTER_APPLY else value
+        for attribute, value in result.items()
+    }
