@@ -25,7 +25,7 @@ def test_a_root_volume_grows_in_place(web, cloud, faults):
     cloud.wait_for_volume(root, "in-use")
     web.ok(block_device=[root_from("cirros", "2")], allow_replace=True)
 
-    for other in ({"volume_type": "ssd"}, {"disk_bus": "scsi"}, {"destination_type": "local", "volume_size": 1}):
+    for other in ({"disk_bus": "scsi"}, {"destination_type": "local", "volume_size": 1}):
         assert web.refused(block_device=[root_from("cirros", 2) | other], allow_rebuild=True)["action"] == "replace"
 
     cloud.act(server, "shelve", until="SHELVED_OFFLOADED")
@@ -33,6 +33,43 @@ def test_a_root_volume_grows_in_place(web, cloud, faults):
     assert "power_state" in web.refused(block_device=[root_from("cirros", 5)])["msg"]
     web.converge(block_device=[root_from("cirros", 5)], power_state="active")
     assert cloud.volume(root)["size"] == 5
+
+
+def test_another_type_is_reported_and_replaces_nothing(bare, cloud, name):
+    def disks(volume_type):
+        entries = (root_from("cirros", delete_on_termination=True), blank(), blank(volume_name=name))
+        return [entry | {"volume_type": volume_type} for entry in entries]
+
+    task = bare.using(allow_replace=True)
+    server = task(block_device=disks("__DEFAULT__"))["instance"]
+    volumes = list(flags(cloud, server))
+    for volume in volumes:
+        cloud.cinder.post(f"/volumes/{volume}/action", {"os-retype": {"new_type": "ssd"}})
+    cloud.wait_until(
+        lambda: {(each["volume_type"], each["status"]) for each in map(cloud.volume, volumes)} == {("ssd", "in-use")},
+        "the volumes to be retyped",
+    )
+
+    result = task.ok(block_device=disks("__DEFAULT__"))
+
+    assert result["unverified"] == ["block_device"]
+    for volume in volumes:
+        (warning,) = [each for each in result.warnings if volume in each]
+        assert "ssd, not __DEFAULT__" in warning
+    settled = task.ok(block_device=disks("ssd"))
+    assert (settled["unverified"], settled.warnings) == ([], [])
+
+
+def test_a_data_disk_follows_its_image_to_a_new_name(bare, cloud):
+    image, renamed = cloud.create_image(), cloud.unique()
+    task = bare.using(allow_replace=True)
+    server = task(block_device=[root_from(image["name"], boot_index=-1)])["instance"]
+    cloud.update_image(image, name=renamed)
+
+    task.ok(block_device=[root_from(image["name"], boot_index=-1)])
+    task.ok(block_device=[root_from(renamed, boot_index=-1)])
+
+    assert cloud.actions(server) == ["create"]
 
 
 def test_delete_on_termination_changes_in_place(web, cloud, faults):
@@ -108,8 +145,8 @@ def test_a_named_volume_is_made_once_and_outlives_its_server(web, cloud, name):
     assert cloud.volume(volume)["size"] == 2
     web.ok(block_device=[named])
 
-    for other in ({"volume_type": "multiattach"}, {"source_type": "image", "name": "debian"}):
-        assert "never replaced" in web.refused(block_device=[named | other], allow_replace=True)["msg"]
+    another_source = named | {"source_type": "image", "name": "debian"}
+    assert "never replaced" in web.refused(block_device=[another_source], allow_replace=True)["msg"]
     assert "delete_on_termination" in web.refused(block_device=[named | {"delete_on_termination": True}])["msg"]
 
     web(state="absent")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
-from .._state.catalog import VOLUME_TYPE, Catalog
+from .._state.catalog import IMAGE, Catalog
 from .._state.disks import attached_volumes, has_source, identity, origin_facts, root_volume, was_made_at_boot
 from .._state.record import Entry
 from .._state.resources import Volume, id_of
@@ -94,7 +94,10 @@ def _refuse_guesswork(draft: ServerDraft, disk: Disk, volume: Volume) -> None:
 
 def _compare_root(draft: ServerDraft, disk: Disk, volume: Volume | None, origin: object) -> None:
     server, ref = draft.server, identity(disk)
-    if disk.is_local != bool(server.image_id):
+    if disk.is_local and _has_root_of_image(draft):
+        draft.unverified.append("block_device")
+        draft.warn("its root is a volume and not a local disk, because its image is a snapshot of such a server")
+    elif disk.is_local != bool(server.image_id):
         _replace(draft, "local root" if server.image_id else "root volume", shown_disk(disk))
     elif disk.is_local:
         _compare_options(draft, disk, None, None)
@@ -110,6 +113,15 @@ def _compare_root(draft: ServerDraft, disk: Disk, volume: Volume | None, origin:
         _replace(draft, f"root volume {volume}", shown_disk(disk))
 
 
+def _has_root_of_image(draft: ServerDraft) -> bool:
+    """Whether Nova was given an image to boot from, and took the root volume that the image brings."""
+    image_id, root = draft.server.nominal_image_id, root_volume(draft.catalog, draft.server)
+    if not (image_id and root and root.snapshot_id):
+        return False
+    image = draft.catalog.get(IMAGE, image_id)
+    return image is None or image.brings_volumes
+
+
 def _has_origin(draft: ServerDraft, disk: Disk, volume: Volume, origin: object) -> bool:
     if draft.server.recalls("block_device", origin):
         return True
@@ -123,12 +135,17 @@ def _compare_attached(draft: ServerDraft, disk: Disk, volume: Volume, origin: ob
     if identity(disk):
         label = f"volume {volume.name or volume.id}"
     if disk.volume_name:
-        check_named_volume(draft, disk, volume)
-    elif disk.volume_type and not has_type(draft.catalog, volume, disk.volume_type):
-        if draft.candidates(VOLUME_TYPE, disk.volume_type):
-            _replace(draft, f"{label} of type {volume.volume_type}", shown_disk(disk))
-        else:  # It may only have been renamed.
-            draft.unverified.append("block_device")
+        check_named_volume(draft, replace(disk, volume_type=None), volume)
+    if disk.volume_type and not has_type(draft.catalog, volume, disk.volume_type):
+        draft.unverified.append("block_device")
+        draft.warn(
+            f"its {label} has the type {volume.volume_type}, not {disk.volume_type}, and is left as it is: "
+            f"retype the volume {volume.id} in Cinder, or change volume_type in the task"
+        )
+    if disk.is_root and disk.source_type == "image" and volume.snapshot_id and guest_options(disk):
+        draft.unverified.append("block_device")
+        options = ", ".join(name for name, value in guest_options(disk))
+        draft.warn(f"Nova ignores the {options} of a root whose image is a snapshot of a server with a root volume")
     _compare_options(draft, disk, volume, origin)
     if disk.size and disk.size > volume.size:
         step = grow_volume(draft, volume, disk.size, "block_device")

@@ -6,7 +6,7 @@ import re
 
 from .._fields import KNOWN_AFTER_APPLY
 from .._state.catalog import IMAGE
-from .._state.disks import root_volume
+from .._state.disks import root_volume, snapshot_images
 from .._state.resources import Flavor, Image, Volume, moment
 from .._state.wanted import Ref
 from .draft import Draft
@@ -66,22 +66,41 @@ def check_image_fits(draft: Draft, image: Image, flavor: Flavor, root_size: int 
 
 def _origin(draft: ServerDraft) -> tuple[Volume | None, str | None]:
     """The server's root volume, if it has one, and the id of the image that its root was made from."""
-    root = root_volume(draft.catalog, draft.server)
-    return root, draft.server.nominal_image_id or (root.image_id if root else draft.server.image_id)
+    server, request = draft.server, draft.wanted.image
+    root = root_volume(draft.catalog, server)
+    if root is None or server.nominal_image_id:
+        return root, server.nominal_image_id or server.image_id
+    images = snapshot_images(draft.catalog, root, request)
+    asked = [each for each in images if request and answers_to(request, each.id, each.name)]
+    if asked or _shows_an_ancestor(draft, root):
+        return root, next((each.id for each in asked or images), None)
+    return root, root.image_id
+
+
+def _shows_an_ancestor(draft: ServerDraft, root: Volume | None) -> bool:
+    """A root that an image's snapshot became shows not that image, but the one that the snapshot's volume came from."""
+    if root is None or not root.snapshot_id or not draft.shown_record("image"):
+        return False
+    return not draft.server.recalls("image", ("image", root.image_id))
 
 
 def current_image(draft: ServerDraft) -> tuple[str | None, str | None]:
     """The id and the present name of what the server was made from, as far as they are known."""
     root, image_id = _origin(draft)
     image = draft.catalog.get(IMAGE, image_id) if image_id else None
-    return image_id, image.name if image else root.image_name if root else None
+    return image_id, image.name if image else root.image_name if root and root.image_id == image_id else None
 
 
 def compare_image(draft: ServerDraft, request: Ref) -> None:
     server, argument = draft.server, draft.argument("image")
     recorded = server.record.get("image")
     root, image_id = _origin(draft)
-    if request.by == "id" and request.value in (image_id, root and root.image_id):
+    shown_id = None if root is None or _shows_an_ancestor(draft, root) else root.image_id
+    if root and root.snapshot_id and shown_id is None and any(dict(draft.catalog.rebuilds(server.id)).values()):
+        draft.unverified.append(argument)
+        draft.warn("another tool has rebuilt it, so its root volume may no longer hold the image that it was made from")
+    is_recalled = image_id is None and server.recalls("image", ("image", request.value))
+    if request.by == "id" and (is_recalled or request.value in (image_id, shown_id)):
         return
     has_stayed = image_id is None or server.recalls("image", ("image", image_id))
     if recorded and has_stayed and server.recalls("image", _as_requested(request)):
@@ -92,7 +111,7 @@ def compare_image(draft: ServerDraft, request: Ref) -> None:
     name = current_image(draft)[1]
     if answers_to(request, image_id, name) or (root and not is_recorded and answers_to(request, None, root.image_name)):
         draft.note("image", image_facts(request, image_id))
-    elif not is_recorded and _cannot_tell(draft, request, image_id):
+    elif not is_recorded and _cannot_tell(draft, request, root, image_id):
         draft.assume("image", argument, image_facts(request, image_id))
     else:
         change_image(draft, resolve_image(draft, request, argument))
@@ -107,17 +126,22 @@ def change_image(draft: ServerDraft, image: Image) -> None:
     draft.differs("image", before, after, wanted=image.id)
 
 
-def _cannot_tell(draft: ServerDraft, request: Ref, image_id: str | None) -> bool:
+def _cannot_tell(draft: ServerDraft, request: Ref, root: Volume | None, image_id: str | None) -> bool:
     """Whether the request may have meant the server's own image when the server was made."""
-    if image_id is None or request.by == "id" or request.is_unknown:
+    if image_id is None or request.is_unknown:
         return image_id is None
+    may_be_ancestor = bool(  # The image that stood for the root's snapshot may be gone.
+        root and root.snapshot_id and image_id == root.image_id and not snapshot_images(draft.catalog, root, request)
+    )
+    if request.by == "id":
+        return may_be_ancestor and draft.catalog.get(IMAGE, request.value) is None
     own = draft.catalog.get(IMAGE, image_id)
     if own is None:
         return True
     newest = _newest_of_family(draft, request) if request.by == "family" else None
     namesakes = [newest] if newest else draft.catalog.search(IMAGE, name=request.value)
-    may_have_been_renamed = own.updated > moment(draft.server.created)
-    return may_have_been_renamed and all(draft.server.predates(image.created) for image in namesakes)
+    may_have_had_the_name = may_be_ancestor or own.updated > moment(draft.server.created)
+    return may_have_had_the_name and all(draft.server.predates(image.created) for image in namesakes)
 
 
 def check_repeated_image(draft: ServerDraft, request: Ref) -> None:

@@ -6,17 +6,26 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from .._arguments.values import is_uuid
 from .catalog import IMAGE, SNAPSHOT, VOLUME, Catalog
 from .matching import match, refers_to
-from .resources import Volume
+from .resources import Image, Volume
 from .server import Server
 from .wanted import Disk, Ref
 
+_FIRST_ON_BUS = {"scsi": "sda", "sata": "sda", "usb": "sda", "ide": "hda"}
 
-def _first_device(devices: Mapping[str, str | None]) -> str | None:
-    """The id of the volume that holds the first disk's place. Nova does not mark the root."""
-    first = [volume_id for volume_id, device in devices.items() if (device or "").endswith("da")]
-    return max(first, key=lambda volume_id: devices[volume_id] or "", default=None)  # vda beats sda and hda.
+
+def _first_device(server: Server, devices: Mapping[str, str | None]) -> str | None:
+    """The id of the volume that holds the first disk's place. Nova does not mark the root, and each bus has a first."""
+    asked = tuple(
+        name
+        for bus, name in _FIRST_ON_BUS.items()
+        if server.recalls("block_device", ("option", "root", "disk_bus", bus))
+    )
+    first = {volume_id: device for volume_id, device in devices.items() if device and device.endswith("da")}
+    # Unless the root was put on another bus, vda beats sda and hda.
+    return max(first, key=lambda volume_id: (first[volume_id].endswith(asked), first[volume_id]), default=None)
 
 
 def as_booted(catalog: Catalog, server: Server) -> Server:
@@ -29,7 +38,7 @@ def as_booted(catalog: Catalog, server: Server) -> Server:
         return server
     bootable = [volume for volume in attached_volumes(catalog, server) if volume.bootable]
     devices = volume_devices(catalog, server, bootable)
-    for volume in bootable:
+    for volume in (each for each in bootable if each.snapshot_id or not was_made_here):
         # A data disk on another bus than the root's can be sda or hda.
         is_of_image = volume.image_id == server.image_id or (image is not None and image.brings_volumes)
         if devices[volume.id].endswith(("vda", "sda") if is_of_image else "vda"):
@@ -42,7 +51,7 @@ def root_volume_id(catalog: Catalog, server: Server) -> str | None:
     if server.image_id:
         return None
     devices = {volume_id: each.device for volume_id, each in catalog.attachments(server.id).items()}
-    return _first_device(devices) or next(iter(devices), None)
+    return _first_device(server, devices) or next(iter(devices), None)
 
 
 def attached_volumes(catalog: Catalog, server: Server) -> list[Volume]:
@@ -66,7 +75,7 @@ def root_volume(catalog: Catalog, server: Server) -> Volume | None:
     bootable = [volume for volume in attached_volumes(catalog, server) if volume.bootable]
     if len(bootable) <= 1:
         return next(iter(bootable), None)
-    root_id = _first_device(volume_devices(catalog, server, bootable))
+    root_id = _first_device(server, volume_devices(catalog, server, bootable))
     return next((volume for volume in bootable if volume.id == root_id), bootable[0])
 
 
@@ -96,11 +105,29 @@ def was_made_at_boot(volume: Volume, server: Server) -> bool:
     return not volume.name and _source_type(volume) != "blank" and server.predates(volume.created)
 
 
+def snapshot_images(catalog: Catalog, volume: Volume, asked: Ref | None) -> list[Image]:
+    """The images that stand for the snapshot which the volume was made from. Cinder shows only the snapshot."""
+    if not volume.snapshot_id:
+        return []
+    unlisted = catalog.get(IMAGE, asked.value) if asked and is_uuid(asked.value) else None
+    images = [unlisted] if unlisted and unlisted.root_snapshot_id == volume.snapshot_id else catalog.search(IMAGE)
+    return [image for image in images if image.root_snapshot_id == volume.snapshot_id]
+
+
+def is_from_image(catalog: Catalog, volume: Volume, image: Ref) -> bool:
+    """The image may go by the name that it had then, or by the one that it has now."""
+    if volume.snapshot_id:
+        return any(image.names(each.id, each.name) for each in snapshot_images(catalog, volume, image))
+    if volume.image_id is None:
+        return False
+    return image.names(volume.image_id, volume.image_name) or refers_to(catalog, IMAGE, image, volume.image_id)
+
+
 def has_source(catalog: Catalog, disk: Disk, volume: Volume) -> bool:
+    if disk.source and disk.source_type == "image":
+        return is_from_image(catalog, volume, disk.source)
     if disk.source_type != _source_type(volume) or disk.source is None:
         return disk.source_type == _source_type(volume)
-    if disk.source_type == "image":
-        return disk.source.names(volume.image_id, volume.image_name)
     return refers_to(catalog, SNAPSHOT, disk.source, volume.snapshot_id or "")
 
 

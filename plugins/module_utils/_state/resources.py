@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -45,6 +46,15 @@ class Image(Named):
     created: str = ""
     updated: str = ""
     brings_volumes: bool = False  # A snapshot of a server that boots from a volume, as its copies will.
+    root_snapshot_id: str | None = None  # What the root volume of such a copy is really made from.
+
+
+def _root_snapshot_id(raw: Json) -> str | None:
+    try:
+        disks = json.loads(raw["block_device_mapping"])
+        return next((disk["snapshot_id"] for disk in disks if disk.get("boot_index") in (0, "0")), None)
+    except (AttributeError, KeyError, TypeError, ValueError):  # Anyone can put anything in a property.
+        return None
 
 
 def parse_image(raw: Json) -> Image:
@@ -58,6 +68,7 @@ def parse_image(raw: Json) -> Image:
         moment(raw.get("created_at")),
         moment(raw.get("updated_at")),
         "block_device_mapping" in raw,
+        _root_snapshot_id(raw),
     )
 
 
