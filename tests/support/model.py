@@ -33,6 +33,7 @@ class Model:
     """A Catalog with devcloud's names. Ids and times count up, so that every run is the same."""
 
     project_id = "0123456789abcdef0123456789abcdef"
+    user_id = ""  # As on every server that it makes.
     region = "RegionOne"
 
     def __init__(self, nova=NEWEST_NOVA):

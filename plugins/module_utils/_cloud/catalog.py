@@ -67,6 +67,10 @@ class CloudCatalog:
         return self._cloud.project_id
 
     @property
+    def user_id(self) -> str | None:
+        return self._cloud.session.user_id(self._cloud.clock)
+
+    @property
     def region(self) -> str | None:
         return self._cloud.session.region.region_name or None
 

@@ -53,6 +53,10 @@ class Session:
             raise TaskError("The credentials name no project: add project_name or project_id to them.")
         return str(project_id)
 
+    def user_id(self, clock: Clock) -> str | None:
+        self._log_in(clock)
+        return self._http.get_user_id()
+
     def endpoint(self, service_type: str, clock: Clock) -> str | None:
         override = self.region.get_endpoint(service_type)
         if override:

@@ -44,6 +44,10 @@ class Catalog(Protocol):
         """That of the credentials."""
 
     @property
+    def user_id(self) -> str | None:
+        """That of the credentials. None if they are a bare token."""
+
+    @property
     def region(self) -> str | None:
         """None if the configuration names none."""
 

@@ -54,6 +54,7 @@ class Server(Named):
     macs: tuple[str, ...] = ()  # In the order that Nova lists them.
     created: str = ""
     updated: str = ""
+    user_id: str = ""  # Who made it.
 
     @property
     def is_busy(self) -> bool:
@@ -131,6 +132,7 @@ def parse_server(raw: Json) -> Server:
         ),
         created=raw.get("created", ""),
         updated=raw.get("updated", ""),
+        user_id=raw.get("user_id", ""),
     )
 
 
