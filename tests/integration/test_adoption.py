@@ -2,7 +2,7 @@
 
 import base64
 
-from tests.support.readings import groups_of, record_of, tags_of
+from tests.support.readings import groups_of, record_of, tags_of, the_server, user_data_of
 from tests.support.results import missing_from
 from tests.support.samples import BARE, MOTD, TINY, root_from
 
@@ -92,8 +92,9 @@ def test_where_tags_cannot_be_written_the_baseline_is_a_warning(instance, name, 
 
     def warns():
         result = web.ok()
-        (warning,) = result.warnings
-        assert not missing_from(warning, name, "user_data")
+        assumed, unnoted = result.warnings
+        assert not missing_from(assumed, name, "never applied its user_data")
+        assert not missing_from(unnoted, name, "user_data", "tags cannot be written")
         assert result["unverified"] == ["user_data"]
         return result["instance"]["status"]
 
@@ -134,6 +135,60 @@ def test_a_server_whose_record_was_erased_is_adopted_again(instance, name, cloud
     assert tags_of(cloud.server(made)) == ["a", "terraform"]
     assert record_of(cloud.server(made))
     assert cloud.actions(made) == ["create"]
+
+
+def assumed(result):
+    """The warning about each argument that was never applied."""
+    return {each.split("never applied its ")[1].split()[0]: each for each in result.warnings}
+
+
+def test_every_run_warns_of_new_values_after_an_erased_record_until_they_are_applied(bare, cloud, admin):
+    server = bare(user_data="old", admin_pass="old")["instance"]
+    cloud.nova.delete(f"/servers/{server['id']}/tags")
+    task = bare.using(user_data="#cloud-config\n", admin_pass="correct horse")
+
+    first = task.converge()
+    for result in (first.preview, first, task.ok()):
+        warnings = assumed(result)
+        assert sorted(warnings) == ["admin_pass", "user_data"]
+        assert not missing_from(warnings["user_data"], "a comment", "allow_rebuild", "user_data to ignore_changes")
+        assert not missing_from(warnings["admin_pass"], "another password", "admin_pass to ignore_changes")
+    assert "let a run note it first" in assumed(first.preview)["user_data"]
+    assert len(first.warnings) == 2
+    assert task.ok(ignore_changes=["user_data", "admin_pass"]).warnings == []
+
+    task(admin_pass="another")
+    assert list(assumed(task.converge())) == ["user_data"]
+    assert cloud.guest(server)[-1]["password"] == "correct horse"
+
+    applied = task.converge(user_data="#cloud-config\n# again\n", allow_rebuild=True)
+    assert (applied.warnings, applied["unverified"]) == ([], [])
+    assert user_data_of(admin, server) == b"#cloud-config\n# again\n"
+
+
+def test_a_rebuild_ends_the_warning_for_all_that_it_applies(bare, cloud, admin, name):
+    cloud.create_server(name, networks="none")
+    task = bare.using(**UNREADABLE)
+    assert "allow_rebuild" in assumed(task())["personality"]
+
+    task = task.using(personality=[MOTD[0] | {"content": "edited"}])
+    rebuilt = task.converge(allow_rebuild=True)
+    assert list(assumed(rebuilt)) == list(assumed(rebuilt.preview)) == ["user_data"]
+    assert "allow_replace" in assumed(rebuilt)["user_data"]  # No rebuild takes it beside personality.
+
+    assert task.converge(user_data="edited", allow_replace=True).warnings == []
+    assert user_data_of(admin, the_server(cloud, name)) == b"edited"
+
+
+def test_user_data_that_was_emptied_after_an_erased_record(bare, cloud, admin):
+    server = bare(user_data="old")["instance"]
+    cloud.nova.delete(f"/servers/{server['id']}/tags")
+    assert "give any value for one run" in assumed(bare.ok(user_data=""))["user_data"]
+
+    assert bare(user_data="any").fields == ["record"]
+
+    assert bare.converge(user_data="", allow_rebuild=True).warnings == []
+    assert user_data_of(admin, server) == b""
 
 
 def test_a_server_that_shows_an_image_but_boots_from_a_volume(instance, attach, info, cloud, faults, name):

@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from .._fields import ALLOW_REBUILD, ALLOW_REPLACE
 from .._state.catalog import SERVER_GROUP
 from .._state.digest import Secret
 from .._state.normalise import query_text
@@ -22,12 +23,45 @@ def facts_of(value: object) -> list[object]:
 
 def compare_secret(draft: ServerDraft, secret: Secret) -> None:
     """The step comes later, because a rebuild sets the password too."""
-    name = secret.field_name
-    if not secret and draft.server.record.get(name) is None:
-        draft.unverified.append(name)
-    if not draft.agrees_with_record(name, draft.argument(name), facts_of(secret)):
+    name, argument = secret.field_name, draft.argument(secret.field_name)
+    recorded = draft.server.record.get(name)
+    if not draft.agrees_with_record(name, argument, facts_of(secret)):
         before = draft.shown_record(name)
         draft.differs(name, before, (NEW_HIDDEN if before else HIDDEN) if secret else None)
+    elif recorded is None or recorded.assumed:
+        draft.unverified.append(argument)
+        draft.warn(
+            f"{_only_assumed(argument)}. To apply it, {_way_to_apply(draft, secret)}. "
+            f"If the server is right as it is, add {argument} to ignore_changes"
+        )
+
+
+def _only_assumed(argument: str) -> str:
+    return (
+        f"this collection never applied its {argument} and cannot read it, so it is only assumed to be as in the task"
+    )
+
+
+def _way_to_apply(draft: ServerDraft, secret: Secret) -> str:
+    """Only a value that differs from a noted one is ever applied."""
+    name = secret.field_name
+    if not secret:
+        edit = "give any value for one run, which only notes it, and then empty it again"
+    elif name == "admin_pass":
+        edit = "let a run note it first, then set another password, and then this one again"
+    else:
+        edit = "let a run note it first, then change it in any way (a comment is enough)"
+    if name == "admin_pass":
+        return edit
+    is_rebuilt = draft.server.image_id and not (name == "user_data" and draft.wanted.personality)
+    return f"{edit}, with {ALLOW_REBUILD if is_rebuilt else ALLOW_REPLACE}, which starts from a new root disk"
+
+
+def withdraw_assumption(draft: ServerDraft, argument: str) -> None:
+    """For a value that this plan turns out to apply."""
+    draft.assumptions.pop(argument, None)
+    draft.unverified = [each for each in draft.unverified if each != argument]
+    draft.warnings = [each for each in draft.warnings if _only_assumed(argument) not in each]
 
 
 def compare_rebuild_trigger(draft: ServerDraft, trigger: str) -> None:

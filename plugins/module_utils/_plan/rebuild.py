@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from .._fields import FIELDS, Action
-from .._state.catalog import IMAGE
+from .._state.catalog import IMAGE, KEY_PAIR
 from .._state.resources import Image, Json
 from .._versions import LAST_WITH_PERSONALITY, REBUILDS_USER_DATA
-from .hidden import facts_of
+from .flavor import make_room_for
+from .hidden import facts_of, withdraw_assumption
 from .image import change_image, check_image_fits, image_facts, resolve_image
 from .protection import refuse_if_protected
 from .server_draft import ServerDraft
@@ -34,12 +37,13 @@ def plan_rebuild(draft: ServerDraft) -> Rebuild:
     refuse_if_protected(draft, server, "rebuild")
     refuse_losses(draft, "rebuild")
     image = _image(draft)
+    make_room_for(draft, image)
     check_image_fits(draft, image, draft.future.flavor, draft.future.flavor.disk)
     draft.becomes(image_id=image.id)
 
     request: Json = {"imageRef": image.id}
-    if draft.changed("key_pair"):
-        request["key_name"] = wanted.key_pair
+    if key_pair := _key_pair_to_install(draft):
+        request["key_name"] = key_pair
     if server.state == "error":  # It takes no metadata request, and its metadata may be why it failed.
         request["metadata"] = dict(draft.future.metadata)
     # A rebuild erases the password and the personality, so those are sent even if their changes are ignored.
@@ -61,9 +65,38 @@ def _will_record(draft: ServerDraft, subject: str, facts: list[object]) -> None:
     draft.pending_entries[subject] = draft.entry(subject, facts)
     draft.entries.pop(subject, None)
     draft.optional_entries.pop(subject, None)
-    argument = draft.argument(subject)
-    draft.assumptions.pop(argument, None)
-    draft.unverified = [each for each in draft.unverified if each != argument]
+    withdraw_assumption(draft, draft.argument(subject))
+
+
+def _key_pair_to_install(draft: ServerDraft) -> str | None:
+    """Nova keeps its copy of the public key unless it is given a name, which it looks up among the caller's keys."""
+    name = draft.server.key_pair
+    if draft.changed("key_pair"):
+        return draft.wanted.key_pair
+    if not name:
+        return None
+    if "key_pair" in draft.wanted.ignored:
+        reason = "key_pair is in ignore_changes"
+    elif draft.server.user_id != draft.catalog.user_id:
+        reason = f"another user made the server, and only that user can install the key that {name} has now"
+        draft.warn(f"the rebuild keeps the old public key, since {reason}. To install one of yours, change key_pair")
+    elif draft.catalog.search(KEY_PAIR, name=name):
+        _add_detail(draft, f"the public key that the key pair {name} has now is installed")
+        return name
+    else:
+        reason = f"the key pair {name} no longer exists"
+        way_out = "make it again, name another in key_pair, or add key_pair to ignore_changes to keep the old key"
+        if draft.manages("key_pair"):
+            draft.missing[f"key_pair: {reason}, so a rebuild cannot install it: {way_out}"] = "key_pair"
+            return name
+        draft.warn(f"the rebuild keeps the old public key, although {reason}: {way_out}")
+    _add_detail(draft, f"the old public key is kept: {reason}")
+    return None
+
+
+def _add_detail(draft: ServerDraft, detail: str) -> None:
+    index, cause = next((index, each) for index, each in enumerate(draft.changes) if each.action == "rebuild")
+    draft.changes[index] = replace(cause, details=(*cause.details, detail))
 
 
 def _image(draft: ServerDraft) -> Image:
