@@ -1,7 +1,7 @@
 """A resize keeps the power state, and is judged by the flavor that the server ends with."""
 
 from tests.support.readings import flags, wiring
-from tests.support.samples import existing, root_from
+from tests.support.samples import SCRATCH, SWAP, existing, root_from
 
 
 def state(cloud, server):
@@ -137,6 +137,74 @@ def test_flavor_min(web, cloud, admin):
     web.converge(flavor_min={"ram": 601, "extra_specs": marked}, allow_stopping_for_update=True)
 
     assert state(cloud, server) == (large, "ACTIVE")
+
+
+def test_flavor_min_suits_the_image_and_disks_of_a_new_server(bare, cloud, admin):
+    sizes = {
+        "diskless": {"disk": 0},
+        "plain": {},
+        "swap": {"swap": 512},
+        "more swap": {"swap": 1024},
+        "ephemeral": {"OS-FLV-EXT-DATA:ephemeral": 3},
+        "disk": {"disk": 10},
+        "ram": {"ram": 2048, "disk": 0},
+        "ram and disk": {"ram": 2048},
+    }
+    flavors = {label: admin.create_flavor(vcpus=5, **fields)["name"] for label, fields in sizes.items()}
+    hungry, large = cloud.create_image(min_ram=2048)["name"], cloud.create_image(min_disk=5)["name"]
+    volume = cloud.create_volume(image=hungry)
+    snapshot = {"source_type": "snapshot", "uuid": cloud.create_snapshot(volume)["id"]}
+    task = bare.using(flavor_name=None, image_name=None, flavor_min={"vcpus": 5})
+
+    for label, image, disks in (
+        ("plain", "cirros", []),
+        ("diskless", None, [root_from(large, 5)]),
+        ("disk", large, []),
+        ("disk", None, [root_from("cirros", 2, destination_type="local")]),
+        ("ram and disk", hungry, []),
+        ("ram", None, [snapshot]),
+        ("ram", None, [existing(volume)]),
+        ("swap", "cirros", [SWAP]),
+        ("more swap", "cirros", [SWAP | {"volume_size": 1}]),
+        ("ephemeral", "cirros", [SCRATCH | {"volume_size": 1}, SCRATCH | {"volume_size": 2}]),
+    ):
+        server = task.converge(name=cloud.unique(), image_name=image, block_device=disks)["instance"]
+        assert state(cloud, server) == (flavors[label], "ACTIVE"), label
+
+    assert "ram 2048, disk 1, swap 1" in task.refused(image_name=hungry, block_device=[SWAP])["msg"]
+
+
+def test_flavor_min_suits_the_images_of_a_resize_and_a_rebuild(bare, cloud, admin):
+    def flavor(vcpus, ram, disk):
+        return admin.create_flavor(vcpus=vcpus, ram=ram, disk=disk)["name"]
+
+    first, second, third = (cloud.create_image(min_ram=ram)["name"] for ram in (600, 700, 800))
+    for too_small in ((5, 512, 1), (5, 600, 0), (6, 600, 1)):
+        flavor(*too_small)
+    task = bare.using(flavor_name=None, allow_rebuild=True)
+    server = task(flavor_name=flavor(1, 600, 1), image_name=first)["instance"]
+
+    for vcpus, image, expected in ((5, first, (5, 600, 1)), (6, second, (6, 700, 1)), (6, third, (6, 800, 1))):
+        expected = flavor(*expected)
+        result = task.converge(flavor_min={"vcpus": vcpus}, image_name=image)
+        assert sorted(result.fields) == (["flavor"] if image == first else ["flavor", "image"])
+        assert state(cloud, server) == (expected, "ACTIVE")
+        assert cloud.server(server)["image"]["id"] == cloud.image(image)["id"]
+
+    large = cloud.create_image(min_disk=500)["name"]
+    assert "disk 500" in task.refused(flavor_min={"vcpus": 6}, image_name=large)["msg"]
+
+
+def test_flavor_min_gives_a_volume_backed_server_no_disk_but_enough_ram(bare, cloud, admin):
+    admin.create_flavor(vcpus=5, ram=512, disk=0)
+    diskless = admin.create_flavor(vcpus=5, ram=600, disk=0)["name"]
+    admin.create_flavor(vcpus=5, ram=600, disk=50)
+    task = bare.using(image_name=None, block_device=[root_from(cloud.create_image(min_ram=600)["name"])])
+    server = task(flavor_name="m1.small")["instance"]
+
+    result = task.converge(flavor_name=None, flavor_min={"vcpus": 5}, allow_stopping_for_update=True)
+
+    assert (state(cloud, server), result.warnings) == ((diskless, "ACTIVE"), [])
 
 
 def test_a_volume_backed_server_may_take_a_smaller_flavor(web, cloud):

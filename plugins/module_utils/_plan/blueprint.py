@@ -21,7 +21,7 @@ from .boot_disks import BootDisks, design_disks
 from .boot_nics import design_nics
 from .change import Change, change
 from .draft import Draft
-from .flavor import resolve_flavor
+from .flavor import boot_needs, resolve_flavor
 from .hidden import shown_hints
 from .image import check_image_fits, resolve_image
 from .new_disk import shown_disk
@@ -137,7 +137,8 @@ def _flavor_and_image(draft: Draft, wanted: WantedServer) -> tuple[Flavor, Image
         draft.refuse("a new server needs flavor_name, flavor_id or flavor_min")
         flavor = Flavor(KNOWN_AFTER_APPLY, KNOWN_AFTER_APPLY)
     else:
-        flavor = resolve_flavor(draft, wanted.flavor, wanted.spellings.get("flavor", "flavor"))
+        argument = wanted.spellings.get("flavor", "flavor")
+        flavor = resolve_flavor(draft, wanted.flavor, argument, needs=boot_needs(draft, wanted))
     root = wanted.root
     if wanted.image is None:
         if root is None:
