@@ -9,9 +9,10 @@ import os
 import platform
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
 from benchmarks import report
-from benchmarks.contenders import Contender, MissingPeerError
+from benchmarks.contenders import Baseline, Contender, MissingPeerError, Ours
 from benchmarks.measure import BenchError, Measurement, measure
 from benchmarks.rows import ROWS, TOFU, Row
 from benchmarks.work import Work
@@ -33,8 +34,16 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("rows", nargs="*", metavar="ROW")
     parser.add_argument("--prepare", action="store_true", help="only make the servers of the big rows")
     parser.add_argument("--scale", type=float, default=1, help="multiply the numbers of servers, for a trial")
-    parser.add_argument("--no-peers", action="store_true", help="time this collection alone")
+    parser.add_argument("--no-peers", action="store_true", help="leave out openstack.cloud and OpenTofu")
+    parser.add_argument(
+        "--baseline",
+        type=Path,
+        metavar="PATH",
+        help="time another checkout of this collection too, on the replace rows",
+    )
     arguments = parser.parse_args()
+    if arguments.baseline and not (arguments.baseline / "galaxy.yml").exists():
+        parser.error(f"{arguments.baseline} is not a checkout of this collection")
     if unknown := set(arguments.rows) - {row.name for row in ROWS}:
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
     return arguments
@@ -42,9 +51,12 @@ def parse_arguments() -> argparse.Namespace:
 
 def chosen_rows(arguments: argparse.Namespace) -> list[Row]:
     rows = [row for row in ROWS if (row.name in arguments.rows if arguments.rows else not row.on_request)]
+    baseline = (Baseline(arguments.baseline),) if arguments.baseline else ()
     return [
         dataclasses.replace(
-            row, count=math.ceil(row.count * arguments.scale), peers=() if arguments.no_peers else row.peers
+            row,
+            count=math.ceil(row.count * arguments.scale),
+            peers=(*(baseline if row.slowdown else ()), *(() if arguments.no_peers else row.peers)),
         )
         for row in rows
         if row.big or not arguments.prepare
@@ -59,7 +71,8 @@ def attempt(work: Work, row: Row, tool: Contender, *, prepare: bool) -> report.O
             row.set_up(work, tool, row.count)
             outcome: report.Outcome = "ready"
         else:
-            outcome = measure(work.devcloud, lambda: row.set_up(work, tool, row.count), row.latency)
+            repeat = bool(row.slowdown) and isinstance(tool, Ours)  # One run is too noisy for so close a target.
+            outcome = measure(work.devcloud, lambda: row.set_up(work, tool, row.count), row.latency, repeat=repeat)
     except MissingPeerError:
         outcome = "not installed"
     except (BenchError, ApiError, AssertionError, TimeoutError) as error:

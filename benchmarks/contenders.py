@@ -14,7 +14,7 @@ from typing import Any
 import yaml
 
 from benchmarks.measure import Command
-from benchmarks.project import GROUP, KEY, METADATA, NAME_FORMAT, NETWORK, Project, Shape, names
+from benchmarks.project import DATA, GROUP, KEY, METADATA, NAME_FORMAT, NETWORK, Project, Shape, names
 from tools import env
 
 Task = dict[str, Any]
@@ -47,6 +47,7 @@ class Contender(ABC):
 
 
 class Ansible(Contender):
+    collection: str
     environment: str
     server_module: str
     info_module: tuple[str, str]  # With the key of its result.
@@ -61,9 +62,9 @@ class Ansible(Contender):
 
     @cached_property
     def version(self) -> str:
-        command = ["ansible-galaxy", "collection", "list", "--format", "json", self.title]
+        command = ["ansible-galaxy", "collection", "list", "--format", "json", self.collection]
         listing = json.loads(subprocess.check_output(command, env=os.environ | self.variables))
-        return str(next(iter(listing.values()))[self.title]["version"])
+        return str(next(iter(listing.values()))[self.collection]["version"])
 
     def play(self, project: Project, tasks: list[Task]) -> Command:
         plays = [{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]
@@ -72,7 +73,7 @@ class Ansible(Contender):
         return Command(["ansible-playbook", "play.yml"], project.directory, self.variables | config)
 
     def task(self, module: str, **arguments: Any) -> Task:
-        return {f"{self.title}.{module}": {"cloud": "bench", **arguments}}
+        return {f"{self.collection}.{module}": {"cloud": "bench", **arguments}}
 
     def servers(self, project: Project, count: int, shape: Shape) -> Command:
         tasks = [self.task(self.server_module, name=name, **self.arguments(shape)) for name in names(count)]
@@ -98,7 +99,8 @@ class Ansible(Contender):
 
 
 class Ours(Ansible):
-    title, label, environment = "stackplan.compute", "ours", "run"
+    title = collection = "stackplan.compute"
+    label, environment = "ours", "run"
     server_module, info_module = "os_instance_v2", ("os_instance_v2_info", "instances")
 
     def arguments(self, shape: Shape) -> dict[str, Any]:
@@ -106,14 +108,34 @@ class Ours(Ansible):
         if shape.equipped:
             arguments["network"] = [{"name": NETWORK, "floating_ip_pool": "public"}]
             arguments["block_device"] = [{"source_type": "blank", "volume_size": 1, "volume_name": "{name}"}]
+        if shape.has_data:
+            arguments["block_device"] = [{"source_type": "blank", "volume_size": 1, "volume_name": DATA}]
         return arguments
 
     def change(self, project: Project, shape: Shape) -> Command:
-        arguments = self.arguments(shape) | {"power_state": shape.power, "allow_rebuild": True}
+        arguments = self.arguments(shape) | {"power_state": shape.power, "allow_replace": True}
         return self.play(project, [self.task(self.server_module, name=names(1)[0], **arguments)])
 
     def attachment(self, name: str) -> Task:
         return self.task("os_volume_attach_v2", instance=name, volume=name)
+
+
+class Baseline(Ours):
+    """Another checkout of this collection, run by the same Ansible."""
+
+    title, label = "baseline", "baseline"
+
+    def __init__(self, checkout: Path) -> None:
+        self.checkout = checkout.resolve()
+
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        directory = env.CACHE / f"baseline-{env.digest(bytes(self.checkout))}"
+        link = directory / "ansible_collections" / "stackplan" / "compute"
+        if not link.is_symlink():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(self.checkout)
+        return super().variables | {"ANSIBLE_COLLECTIONS_PATH": str(directory)}
 
 
 class OurFleet(Ours):
@@ -125,7 +147,8 @@ class OurFleet(Ours):
 
 
 class OpenstackCloud(Ansible):
-    title, label, environment = "openstack.cloud", "ansible", "peer"
+    title = collection = "openstack.cloud"
+    label, environment = "ansible", "peer"
     server_module, info_module = "server", ("server_info", "servers")
 
     def arguments(self, shape: Shape) -> dict[str, Any]:
@@ -200,7 +223,9 @@ class OpenTofu(Contender):
         resources = {"compute_instance_v2": {"name": name, "power_state": shape.power}}
         resources["compute_instance_v2"] |= _terraform_arguments(shape)
         if shape.equipped:
-            resources |= _equipment(name)
+            resources |= _volume(name) | _floating_ip()
+        if shape.has_data:
+            resources |= _volume(DATA)
         auth = dict(project.entry["auth"])
         auth["user_name"], auth["tenant_name"] = auth.pop("username"), auth.pop("project_name")
         source = {"source": "registry.terraform.io/hashicorp/openstack"}  # Its name in the plugin directory.
@@ -214,7 +239,8 @@ class OpenTofu(Contender):
 
 
 def _terraform_arguments(shape: Shape) -> dict[str, Any]:
-    return {
+    drive = {} if shape.config_drive is None else {"config_drive": shape.config_drive}
+    return drive | {
         "image_name": shape.image,
         "flavor_name": shape.flavor,
         "key_pair": KEY,
@@ -224,14 +250,15 @@ def _terraform_arguments(shape: Shape) -> dict[str, Any]:
     }
 
 
-def _equipment(name: str) -> dict[str, dict[str, Any]]:
-    def own(kind: str, attribute: str = "id") -> str:
-        return f"${{openstack_{kind}.web[count.index].{attribute}}}"
+def _own(kind: str, attribute: str = "id") -> str:
+    return f"${{openstack_{kind}.web[count.index].{attribute}}}"
 
-    server = {"instance_id": own("compute_instance_v2")}
-    return {
-        "blockstorage_volume_v3": {"name": name, "size": 1},
-        "compute_volume_attach_v2": server | {"volume_id": own("blockstorage_volume_v3")},
-        "networking_floatingip_v2": {"pool": "public"},
-        "compute_floatingip_associate_v2": server | {"floating_ip": own("networking_floatingip_v2", "address")},
-    }
+
+def _volume(name: str) -> dict[str, dict[str, Any]]:
+    ends = {"instance_id": _own("compute_instance_v2"), "volume_id": _own("blockstorage_volume_v3")}
+    return {"blockstorage_volume_v3": {"name": name, "size": 1}, "compute_volume_attach_v2": ends}
+
+
+def _floating_ip() -> dict[str, dict[str, Any]]:
+    ends = {"instance_id": _own("compute_instance_v2"), "floating_ip": _own("networking_floatingip_v2", "address")}
+    return {"networking_floatingip_v2": {"pool": "public"}, "compute_floatingip_associate_v2": ends}

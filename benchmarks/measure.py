@@ -14,7 +14,7 @@ from pathlib import Path
 from tools.devcloud import Devcloud, Request
 
 RUNS = 3
-CHEAP_SECONDS = 5  # A command that takes longer runs once.
+CHEAP_SECONDS = 5  # A command that takes longer runs once, unless it is to be repeated.
 
 
 class BenchError(Exception):
@@ -73,10 +73,10 @@ class Measurement:
     runs: int = 1
 
 
-def measure(devcloud: Devcloud, set_up: Callable[[], Trial], latency: float) -> Measurement:
+def measure(devcloud: Devcloud, set_up: Callable[[], Trial], latency: float, *, repeat: bool = False) -> Measurement:
     """The median time of the runs, with their highest request count and memory."""
     runs = [_once(devcloud, set_up(), latency)]
-    if runs[0].seconds < CHEAP_SECONDS:
+    if repeat or runs[0].seconds < CHEAP_SECONDS:
         runs += [_once(devcloud, set_up(), latency) for _run in range(RUNS - 1)]
     return Measurement(
         statistics.median(run.seconds for run in runs),

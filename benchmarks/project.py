@@ -14,6 +14,7 @@ from tools.devcloud import Devcloud, wait_until
 
 USER = KEY = NETWORK = GROUP = "bench"
 METADATA = {"role": "web"}
+DATA = "data"
 NAME_FORMAT = "web-%04d"
 KEYSTONE_DEFAULT_ROUNDS = 12
 
@@ -26,6 +27,8 @@ class Shape:
     flavor: str = "m1.small"
     power: str = "active"
     equipped: bool = False  # With a data volume and a floating IP.
+    config_drive: bool | None = None  # Only a new server can differ in this.
+    has_data: bool = False  # With the volume DATA, which a replacement needs too.
 
 
 def names(count: int) -> list[str]:

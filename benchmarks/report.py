@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Union
 
+from benchmarks.contenders import Baseline
 from benchmarks.measure import Measurement
 from benchmarks.rows import Row
 
@@ -24,7 +25,11 @@ def line(title: str, row: Row, ours: Outcome, peer_title: str, peer: Outcome, *,
     mine = ours if isinstance(ours, Measurement) else None
     ratio = peer.seconds / mine.seconds if mine and isinstance(peer, Measurement) else None
     met: dict[str, bool | None] = {}
-    if row.ratio:
+    shown_ratio = f"{ratio:.2f}x" if ratio else ""
+    if row.slowdown and peer_title == Baseline.title:
+        met[f"at most {row.slowdown:g} times as long"] = 1 / ratio <= row.slowdown if ratio else None
+        shown_ratio = f"{1 / ratio:.2f} times as long" if ratio else ""
+    elif row.ratio:
         met[f"{row.ratio:g}x"] = ratio >= row.ratio if ratio else None
     if row.requests:
         met[f"{row.requests} requests"] = mine.requests <= row.requests if mine else None
@@ -41,7 +46,7 @@ def line(title: str, row: Row, ours: Outcome, peer_title: str, peer: Outcome, *,
         result = f"**missed**: {', '.join(missed)}"
     else:
         result = f"not measured: {', '.join(unknown)}" if unknown else "met"
-    figures = [*_cells(ours), peer_title, *_cells(peer), f"{ratio:.2f}x" if ratio else ""]
+    figures = [*_cells(ours), peer_title, *_cells(peer), shown_ratio]
     return f"| {' | '.join([title, *figures, ', '.join(met), result])} |"
 
 

@@ -70,7 +70,7 @@ def compare(devcloud: Devcloud, project: Project, role: str) -> tuple[Measuremen
     """The bare tasks find nothing to do after the role, which shows that both describe the same."""
     use = USES[role]
     variables = {f"{role}_{name}": value for name, value in {**use.variables, "cloud": "bench"}.items()}
-    wrapped = [{"ansible.builtin.import_role": {"name": f"{OURS.title}.{role}"}, "vars": variables}]
+    wrapped = [{"ansible.builtin.import_role": {"name": f"{OURS.collection}.{role}"}, "vars": variables}]
 
     def timed(tasks: list[Task]) -> Measurement:
         verify = partial(had_nothing_to_do, may_skip=True)

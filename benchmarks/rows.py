@@ -23,6 +23,7 @@ class Row:
     peers: tuple[Contender, ...] = (ANSIBLE,)
     ours: Contender = OURS
     ratio: float | None = None
+    slowdown: float | None = None  # How many times as long as the baseline it may take. Without it, none is timed.
     requests: int | None = None
     requests_of: str | None = None  # The row whose request count this one may not exceed.
     megabytes: int | None = None
@@ -33,6 +34,7 @@ class Row:
 
 task_row = partial(Row, megabytes=150)
 fleet_row = partial(Row, peers=(TOFU,), ours=FLEET, big=True)
+replace_row = partial(Row, peers=(TOFU,), ratio=2, slowdown=1.5)
 equipped = partial(Work.keep_fleet, equipped=True)
 
 ROWS = (
@@ -52,6 +54,8 @@ ROWS = (
     task_row("attach-noop", "{} attach tasks, nothing to do", Work.keep_attached, 10, ratio=4),
     Row("resize", "Resize a server", Work.resize, peers=(TOFU,), ratio=2),
     Row("rebuild", "Another image for a server", Work.rebuild, peers=(ANSIBLE, TOFU), ratio=2),
+    replace_row("replace", "Replace a server", Work.replace),
+    replace_row("replace-shared", "Replace a server that keeps its data volume", partial(Work.replace, has_data=True)),
     Row("power", "Stop a server", Work.stop, peers=(ANSIBLE, TOFU), ratio=2),
     Row("delete", "Delete a server", Work.delete, peers=(ANSIBLE, TOFU), ratio=2),
     fleet_row("fleet-create", "Create a fleet of {}", Work.create, 20, ratio=1.3, big=False),

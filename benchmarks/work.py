@@ -86,6 +86,23 @@ class Work:
     def stop(self, tool: Contender, _count: int) -> Trial:
         return self._change(tool, *self._lone_server(tool), power="shutoff")
 
+    def replace(self, tool: Contender, _count: int, *, has_data: bool = False) -> Trial:
+        project = self.project(f"{tool.label}-replace{'-shared' * has_data}")
+        project.empty()
+        tool.servers(project, 1, Shape(config_drive=False, has_data=has_data)).run()
+        (old,), volumes = project.inventory(), [volume["id"] for volume in project.volumes()]
+        require(len(volumes) == has_data, "the old server does not have the right volumes")
+
+        def verify(_output: str, _requests: list[Request]) -> None:
+            servers = project.servers()
+            require(len(servers) == 1 and servers[0]["id"] != old, "the server was not replaced")
+            new = servers[0]
+            require(new["status"] == "ACTIVE" and new["config_drive"], "the new server is not as asked")
+            held = {each["id"]: [at["server_id"] for at in each["attachments"]] for each in project.volumes()}
+            require(held == {volume: [new["id"]] for volume in volumes}, "the new server lacks the old one's volume")
+
+        return Trial(tool.change(project, Shape(config_drive=True, has_data=has_data)), verify)
+
     def delete(self, tool: Contender, _count: int) -> Trial:
         project, _shape = self._lone_server(tool)
         return Trial(
