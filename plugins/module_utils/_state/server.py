@@ -60,6 +60,7 @@ class Server(Named):
     created: str = ""
     updated: str = ""
     launched: str = ""
+    user_id: str = ""  # Who made it.
 
     @property
     def is_busy(self) -> bool:
@@ -142,6 +143,7 @@ def parse_server(raw: Json) -> Server:
         created=raw.get("created", ""),
         updated=raw.get("updated", ""),
         launched=moment(raw.get("OS-SRV-USG:launched_at")),
+        user_id=raw.get("user_id", ""),
     )
 
 
