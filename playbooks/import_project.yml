@@ -14,9 +14,9 @@
       stackplan.compute.os_instance_v2_info:
         cloud: "{{ cloud | default(omit) }}"
         region: "{{ region | default(lookup('ansible.builtin.env', 'OS_REGION_NAME')) }}"
-        name: "{{ server_name | default(omit) }}"
-        tags: "{{ server_tags | default(omit) }}"
-        fleet: "{{ fleet | default(omit) }}"
+        name: "{{ omit if server_name | default('') in ['', none, []] else server_name }}"
+        tags: "{{ omit if server_tags | default('') in ['', none, []] else server_tags }}"
+        fleet: "{{ omit if fleet | default('') in ['', none, []] else fleet }}"
       # A task looks for these beside its playbook, and this playbook is not where the user is. They may be missing.
       environment:
         OS_CLIENT_CONFIG_FILE: "{{ lookup('ansible.builtin.env', 'OS_CLIENT_CONFIG_FILE') or 'clouds.yaml' | realpath }}"

@@ -38,7 +38,7 @@ class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[dict[str, Any]]:
         (role,) = terms
         raw = {name: variables.get(f"{role}_{name}") for name in VARIABLES[role]}
-        values = plain(self._templar.template(raw))  # type: ignore[union-attr]
+        values = self._templar.template(raw)  # type: ignore[union-attr]
         given = _without(variables["omit"], values) if "omit" in variables else values
         return [translate(role, given, plain(kwargs.get("result", {})))]
 

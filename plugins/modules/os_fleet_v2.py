@@ -14,8 +14,11 @@ description:
     refused, nothing is written for any of them.
   - Changes that disturb no running server are applied first, and in parallel. Disruptive ones follow a few at a time,
     and stop at the first failure. Servers that are no longer listed are deleted last, and only if all else succeeded.
+    Even with O(wait=false), that waits until the new members run.
   - Members carry the fleet's name in a tag. A listed server that already exists joins the fleet, unless it belongs to
-    another. O(state=absent) deletes the servers with that tag, and no others.
+    another. O(state=absent) deletes the servers with that tag, and no others. To delete only some, use O(limit).
+  - The ports and floating IPs that were made for a member are deleted after its server. If the run dies in between, a
+    later run of the fleet finds them.
 extends_documentation_fragment:
   - stackplan.compute._connection
   - stackplan.compute._resource
@@ -35,6 +38,7 @@ options:
     description:
       - The members, each with a C(name) and the arguments in which it departs from O(defaults). An C(id) finds the
         server by id. Excludes O(count), and one of the two is required unless O(state=absent).
+      - A blank entry is an error. So is a blank O(instances) or O(count), unless the other one is given.
       - An argument here replaces the whole default and its other spellings, so C(flavor_name) also drops a default
         C(flavor_min). Only C(metadata) is merged.
     type: list
@@ -53,7 +57,7 @@ options:
   availability_zones:
     description:
       - Zones that the members take in turn, by their number or their place in O(instances). A member's own zone wins,
-        and O(defaults) cannot have one.
+        and O(defaults) cannot have one. A zone that is listed twice gets twice as many members.
       - Editing this list, or the order of O(instances), can give a member another zone, which is a replace.
     type: list
     elements: str
@@ -66,13 +70,15 @@ options:
     type: int
     default: 1
   max_prune:
-    description: How many members may be deleted for being no longer listed. With more, the task is refused.
+    description:
+      - How many members may be deleted for being no longer listed. With more, the task is refused.
+      - This also holds with O(state=absent), if the task gives O(count) or O(instances).
     type: int
     default: 0
   limit:
     description: The names of the members that this run may change. Others that differ are returned in RV(pending).
-      An empty list changes none, and a blank is the same as no limit. A name that the fleet does not have is refused,
-      unless an earlier run may have deleted that member under O(max_prune) or O(state=absent).
+      An empty list changes none. A blank, null or a blank entry is an error. A name that the fleet does not have is
+      refused, unless an earlier run may have deleted that member under O(max_prune) or O(state=absent).
     type: list
     elements: str
 seealso:
@@ -119,6 +125,13 @@ EXAMPLES = r"""
       - name: db-primary
         flavor_name: m1.large
       - name: db-replica
+
+- name: Delete one member
+  stackplan.compute.os_fleet_v2:
+    cloud: mycloud
+    name: web
+    state: absent
+    limit: [web-06]
 
 - name: Delete a fleet
   stackplan.compute.os_fleet_v2:

@@ -14,7 +14,9 @@ description:
   - Each comes with the arguments for which M(stackplan.compute.os_instance_v2) and
     M(stackplan.compute.os_volume_attach_v2) report C(ok), so that it can be taken over without a write.
   - A server must match every one of O(name), O(id), O(tags) and O(fleet) that is given. With none, all are
-    described. An empty value counts as not given, and finding nothing is not a failure.
+    described. Finding nothing is not a failure.
+  - A blank or null in one of those four is an error, so that an empty variable cannot hand every server to a task that
+    deletes.
 extends_documentation_fragment:
   - stackplan.compute._connection
 options:
@@ -25,7 +27,7 @@ options:
     description: The id of one server.
     type: str
   tags:
-    description: Tags that a server must all have.
+    description: Tags that a server must all have. An empty list selects no server.
     type: list
     elements: str
   fleet:
@@ -82,7 +84,8 @@ instances:
       description:
         - The arguments of M(stackplan.compute.os_instance_v2) that describe the server. They hold its C(id) only if
           its name is not unique, and C(region) only if this task gave one.
-        - User data, passwords, injected files, local disks and scheduler hints are never included.
+        - User data, passwords, injected files, local disks and scheduler hints are never included. Nor is the metadata
+          key C(admin_pass), which is Cloudbase-init's password, or an address on another project's network.
         - If this collection already manages the server, metadata, tags, groups and NICs that others added are left
           out, so that they stay unmanaged.
       type: dict

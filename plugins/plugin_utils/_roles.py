@@ -9,9 +9,10 @@ from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..module_utils._arguments.common import FLAG, SIZE, WRITING
 from ..module_utils._arguments.fleet import FLEET, overrides
+from ..module_utils._arguments.nested import misread
 from ..module_utils._arguments.option import Arguments, Option, Options, spellings
 from ..module_utils._arguments.server import INSTANCE, SERVER
-from ..module_utils._arguments.validate import clean
+from ..module_utils._arguments.validate import clean, plain
 from ..module_utils._arguments.values import is_uuid
 from ..module_utils._fields import CONSENTS
 from ..module_utils._state.resources import Json
@@ -66,8 +67,8 @@ VARIABLES: dict[str, Options] = {
 
 
 def translate(role: str, variables: Arguments, result: Json) -> Json:
-    problems: list[str] = []
-    given = clean(VARIABLES[role], variables, problems, f"{role}_")
+    problems = [f"{role}_{problem}" for problem in misread(variables)]
+    given = clean(VARIABLES[role], plain(variables), problems, f"{role}_")
     volumes = given.get("data_volumes", [])
     deletes_volumes = given.get("state") == "absent" and given.get("delete_data_volumes")
     doomed = [str(volume.get("name")) for volume in volumes] if deletes_volumes else []
@@ -116,6 +117,8 @@ def _server_arguments(role: str, given: Arguments, problems: list[str]) -> Argum
 
 def _fleet_arguments(given: Arguments, problems: list[str]) -> Arguments:
     arguments = _with_options("cluster", given, _among(given, FLEET), problems)
+    # The steps of a rollout have limits of their own, so the module may never see this one.
+    clean({"limit": FLEET["limit"]}, _among(arguments, ("limit",)), problems, "cluster_options.")
     if given.get("data_volumes"):
         arguments["defaults"] = _with_disks(arguments.get("defaults", {}), [], given)
     return arguments

@@ -26,7 +26,7 @@ network: {name: backend}
 config_drive: "yes"
 description: demo on 127.0.0.1, by default
 rebuild_trigger: 2024-05-01
-metadata: {day: 2024-05-01, 7: seven, ratio: 1.10, public: yes, braces: !unsafe "{{ raw }}", owner: "{{ owner }}"}
+metadata: {day: 2024-05-01, 7: seven, ratio: "1.10", public: yes, braces: !unsafe "{{ raw }}", owner: "{{ owner }}"}
 tags: demo
 admin_pass: demo
 personality: [{file: /etc/motd, content: "{{ vaulted }}"}]
@@ -98,7 +98,7 @@ def test_both_paths_make_the_same_server_and_record(both, cloud, admin):
         assert server["metadata"] == {
             "day": "2024-05-01",
             "7": "seven",
-            "ratio": "1.1",
+            "ratio": "1.10",
             "public": "true",
             "braces": "{{ raw }}",
             "owner": "someone",
@@ -133,7 +133,7 @@ def test_a_project_name_inside_other_text_is_not_masked(both, path):
 def test_warnings_diffs_and_plan_ids_reach_ansible_from_both_paths(both):
     for path in PATHS:
         assert "purge_security_groups" in str(both[f"warning on {path}"].warnings)
-        (change_id,) = [change["id"] for change in both[f"create on {path}"].changes]
+        (change_id,) = [change["id"] for change in both[f"preview of a create on {path}"].changes]
         assert change_id in both.stats["stackplan_plan"]
     assert both.stdout.count("~ server demo-controller will be updated in place\n") == 2
 

@@ -8,7 +8,9 @@ import json
 
 import pytest
 
+from ansible_collections.stackplan.compute.plugins.module_utils._cloud.secrecy import Scrubber
 from ansible_collections.stackplan.compute.plugins.module_utils._errors import ArgumentError
+from ansible_collections.stackplan.compute.plugins.module_utils._tasks import attachment, fleet
 from ansible_collections.stackplan.compute.plugins.module_utils._tasks.instance import TASK
 from tests.support.results import missing_from
 from tests.support.samples import SWAP
@@ -17,6 +19,8 @@ UUID = "5f0c2a9e-7b1d-4c3a-9e8f-0a1b2c3d4e5f"
 SECRET = "hunter2-s3cret"
 BLANK = {"source_type": "blank", "volume_size": 1}
 FILE = {"file": "/etc/motd", "content": "hello"}
+NOON = datetime.datetime(2024, 5, 1, 12)
+UNKNOWN = "(known after apply) [server db: fixed_ip_v4 on private]"
 SHORT_OF_USER_DATA_LIMIT = "#" * 49148
 
 
@@ -71,10 +75,11 @@ AS_TYPED = {
     "repeated group": ({"security_groups": ["web", "web"]}, {"security_groups": ["web"]}),
     "numeric tag": ({"tags": [2024]}, {"tags": ["2024"]}),
     "metadata of every type": (
-        {"metadata": {"on": True, "count": 3, "ratio": 1.5, "day": datetime.date(2024, 5, 1), 7: "seven"}},
+        {"metadata": {"on": True, "count": 3, "ratio": "1.5", "day": datetime.date(2024, 5, 1), 7: "seven"}},
         {"metadata": {"on": "true", "count": "3", "ratio": "1.5", "day": "2024-05-01", "7": "seven"}},
     ),
     "date as trigger": ({"rebuild_trigger": datetime.date(2024, 5, 1)}, {"rebuild_trigger": "2024-05-01"}),
+    "time as trigger": ({"rebuild_trigger": NOON}, {"rebuild_trigger": "2024-05-01T12:00:00"}),
     "folded description": ({"description": "A server\n"}, {"description": "A server"}),
     "region_name": ({"region_name": "One"}, {"region": "One"}),
     "an option and its alias, alike": ({"region": "One", "region_name": "One"}, {"region": "One"}),
@@ -111,6 +116,10 @@ KEPT = {
     "an id beside its name": {"image_id": UUID, "image_name": "a", "flavor_id": "1", "flavor_name": "b"},
     "one network twice": {"network": [{"name": "a"}, {"name": "b"}, {"name": "a"}]},
     "ids yet to be made": {"id": "(known after apply)", **nic(uuid="(known after apply)")},
+    "longest metadata beside a placeholder": {"metadata": {"k": UNKNOWN + "v" * 255 + UNKNOWN}},
+    "longest encoded data beside a placeholder": {"user_data_base64": encoded(bytes(49149) + UNKNOWN.encode())},
+    "placeholder as a tag": {"tags": [UNKNOWN * 2]},
+    "decimal in a query": {"scheduler_hints": {"query": [">=", "$free_ram_mb", 0.5]}},
     "zone with a host": {"availability_zone_hints": "az1:compute1:node1"},
     "longest name": {"name": "n" * 255},
     "longest description": {"description": "d" * 255},
@@ -131,6 +140,20 @@ WRONG = {
     "power state": ({"power_state": "running"}, "power_state", "active", "shutoff"),
     "power state off, read as false": ({"power_state": False}, "power_state"),
     "version read as a decimal": ({"image_name": 22.10}, "image_name", "quote"),
+    "decimal in metadata": ({"metadata": {"version": 1.10}}, "metadata", "version", "quote"),
+    "decimal in metadata as JSON": ({"metadata": '{"version": 1.10}'}, "metadata", "version", "quote"),
+    "decimal as a key": ({"metadata": {1.10: "a"}}, "metadata.1.1", "quote"),
+    "key on, read as true": ({"metadata": {True: "a"}}, "metadata", "key", "quote"),
+    "key null": ({"metadata": {None: "a"}}, "metadata", "key", "quote"),
+    "decimal extra spec": ({"flavor_min": {"extra_specs": {"gpu": 8.0}}}, "flavor_min.extra_specs", "gpu", "quote"),
+    "decimal deep in a hint": ({"scheduler_hints": {"additional_properties": {"rack": [{"a": 1.0}]}}}, "rack", "quote"),
+    "decimal tag": ({"tags": ["a", 1.10]}, "tags[1]", "quote"),
+    "decimal password": ({"auth": {"password": 1.10}}, "auth", "password", "quote"),
+    "time in metadata": ({"metadata": {"since": NOON}}, "metadata.since", "quote"),
+    "time as a description": ({"description": NOON}, "description", "quote"),
+    "no space in metadata": ({"metadata": {"role:web": None}}, "metadata", "role", "space after the colon"),
+    "no space in a NIC": ({"network": [{"name:private": None}]}, "network[0].name", "colon and a space"),
+    "unquoted comma": (nic(backend=None), "network[0]", "quote text that holds a comma"),
     "consent": ({"allow_replace": "maybe"}, "allow_replace", "true or false"),
     "timeout": ({"timeout": 0}, "timeout", "at least 1"),
     "id": ({"id": "web"}, "id", "UUID"),
@@ -191,6 +214,7 @@ WRONG = {
     "many tags": ({"tags": [f"t{number}" for number in range(51)]}, "tags", "50"),
     "long metadata key": ({"metadata": {"k" * 256: "v"}}, "metadata", "255"),
     "long metadata value": ({"metadata": {"k": "v" * 256}}, "metadata", "255"),
+    "long value beside a placeholder": ({"metadata": {"k": UNKNOWN + "v" * 256}}, "metadata", "255"),
     "long user data, in bytes": ({"user_data": SHORT_OF_USER_DATA_LIMIT + "é"}, "user_data", "49149"),
     "long encoded user data": ({"user_data_base64": encoded(bytes(49150))}, "user_data_base64", "49149"),
     "long file": ({"personality": [{**FILE, "content": "c" * 7681}]}, "personality[0].content", "7680"),
@@ -205,6 +229,15 @@ MISPLACED_SECRETS = {
     "both kinds of user data": {"user_data": SECRET, "user_data_base64": encoded(SECRET.encode())},
     "password in a list": {"admin_pass": [SECRET]},
     "misspelt password option": {"admin_password": SECRET},
+    "no space after the colon": {f"admin_pass:{SECRET}": None},
+    "no space after a misspelt option": {f"admin_password:{SECRET}": None},
+    "no colon": {f"admin_pass {SECRET}": None},
+    "equals sign for a colon": {f"admin_pass={SECRET}": None},
+    "no space, and a colon in the password": {f"admin_pass:{SECRET}": "rest"},
+    "unquoted comma in a password": {"admin_pass": "start", SECRET: None},
+    "no space in metadata": {"metadata": {f"admin_pass:{SECRET}": None}},
+    "no space in auth": {"auth": {f"password:{SECRET}": None}},
+    "no space in a file": {"personality": [{"file": "/a", f"content:{SECRET}": None}]},
     "auth as text": {"auth": SECRET},
     "auth as broken JSON": {"auth": f'{{"password": "{SECRET}"'},
     "auth as a list": {"auth": [{"password": SECRET}, {}]},
@@ -305,3 +338,27 @@ def test_no_value_of_any_option_causes_a_crash(junk):
             assert cleaned(arguments)["state"] == "present"
         except ArgumentError as refusal:
             assert next(iter(arguments)) in str(refusal)
+
+
+def test_cloudbase_inits_password_is_scrubbed_from_the_clouds_errors():
+    scrub = Scrubber()
+    scrub.learn(cleaned({"metadata": {"admin_pass": SECRET, "role": "db"}}))
+    assert scrub(f"Invalid: db {SECRET}") == "Invalid: db ********"
+
+
+def test_an_attachments_id_may_be_two_placeholders():
+    assert attachment.TASK.validated({"id": f"{UNKNOWN}/{UNKNOWN}"})["id"] == f"{UNKNOWN}/{UNKNOWN}"
+
+
+@pytest.mark.parametrize(
+    ("typed", "clean"),
+    [
+        ({"limit": "a, b,\n"}, {"limit": ["a", "b"]}),
+        ({"limit": []}, {"limit": []}),
+        ({"count": 2, "instances": None}, {"count": 2}),
+        ({"count": "", "instances": []}, {"instances": []}),
+    ],
+)
+def test_a_fleet_takes_the_blanks_that_widen_nothing(typed, clean):
+    gone = {"name": "web", "state": "absent"}
+    assert fleet.TASK.validated(gone | typed) == fleet.TASK.validated(gone) | clean

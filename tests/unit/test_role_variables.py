@@ -94,3 +94,10 @@ def test_data_volumes_join_the_users_disks_under_either_spelling():
 
 def test_volumes_are_deleted_only_after_a_wait_for_their_server():
     assert arguments("boot_from_image", **DOOMED, options={"wait": False})["wait"] is True
+
+
+@pytest.mark.parametrize("limit", [None, "", " ", [""], ["web-01", None]], ids=repr)
+def test_a_blank_limit_is_a_problem_before_any_step(limit):
+    (problem,) = translate("cluster", {"name": "web", "count": 2, "options": {"limit": limit}}, {})["problems"]
+    assert problem.startswith("cluster_options.limit")
+    assert "is blank" in problem

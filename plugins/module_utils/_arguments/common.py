@@ -18,7 +18,7 @@ DEVICE_TAG = Option(convert=values.device_tag)
 
 CONNECTION = {
     "cloud": Option(),
-    "auth": Option("dict", convert=values.without_nulls),
+    "auth": Option("dict", convert=values.free_form),
     "auth_type": Option(),
     "region": Option(aliases=("region_name",)),
     "interface": Option(choices=("public", "internal", "admin")),

@@ -31,19 +31,23 @@ FLEET = {
     **CONSENT,
     "name": Option(required=True, convert=values.label),
     "defaults": Option("dict", options=_SHARED, opaque=True),
-    "instances": Option("list", "dict", SERVER, opaque=True, at_most=MAX_MEMBERS),
-    "count": Option("int", convert=values.between(0, MAX_MEMBERS)),
+    "instances": Option("list", "dict", SERVER, opaque=True, at_most=MAX_MEMBERS, selects=True, alternative="count"),
+    "count": Option("int", convert=values.between(0, MAX_MEMBERS), selects=True, alternative="instances"),
     "name_format": Option(convert=_name_format),
     "start_index": Option("int", default=1, convert=values.between(0)),
-    "availability_zones": Option("list", "str", convert=values.label),
+    "availability_zones": Option("list", "str", convert=values.label, keeps_repeats=True),
     "parallelism": Option("int", default=10, convert=values.between(1, 100)),
     "max_unavailable": Option("int", default=1, convert=values.between(1)),
     "max_prune": Option("int", default=0, convert=values.between(0)),
-    "limit": Option("list", "str", at_most=2 * MAX_MEMBERS),
+    "limit": Option("list", "str", at_most=2 * MAX_MEMBERS, selects=True),
 }
 
 
 def fleet_problems(arguments: Arguments) -> Iterator[str]:
+    for index, instance in enumerate(arguments.get("instances", [])):
+        if "name" not in instance:
+            yield f"instances[{index}].name is required"
+            return
     if arguments["state"] == "absent" or "name" not in arguments:
         return
     if ("count" in arguments) == ("instances" in arguments):
@@ -52,17 +56,13 @@ def fleet_problems(arguments: Arguments) -> Iterator[str]:
     defaults = arguments.get("defaults", {})
     if arguments.get("availability_zones") and defaults.keys() & set(_rivals("availability_zone")):
         yield "availability_zones and a zone in defaults exclude each other"
-    for index, instance in enumerate(arguments.get("instances", [])):
-        if "name" not in instance:
-            yield f"instances[{index}].name is required"
-            return
     listed = members(arguments)
     for key in ("name", "id"):
         for value in repeated(member.get(key) for member in listed):
             yield f"instances lists {value} more than once"
     culprits: dict[str, list[str]] = {}
     for member in listed:
-        too_long = ["name is longer than 255 characters"] if len(member["name"]) > 255 else []
+        too_long = ["name is longer than 255 characters"] if values.known_length(member["name"]) > 255 else []
         for problem in (*too_long, *server_problems(member)):
             culprits.setdefault(problem, []).append(member["name"])
     for problem, names in culprits.items():

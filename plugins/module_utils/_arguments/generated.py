@@ -5,22 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .._fields import is_unknown
+from .nested import placeholders
 from .option import Arguments, Options
 from .server import SERVER
 from .validate import clean
 from .values import repeated, without_unset
+
+PASSWORD_KEY = "admin_pass"  # Cloudbase-init reads the Windows password from this key of the metadata.
 
 
 def expressible(options: Options, **arguments: Any) -> Arguments:
     """Those that are set, and that a task would take exactly as they are."""
     given = without_unset(arguments)
     cleaned = clean({name: options[name] for name in given}, given, [])
-    return {name: value for name, value in given.items() if cleaned.get(name) == value and not is_unknown(value)}
+    return {
+        name: value for name, value in given.items() if cleaned.get(name) == value and not placeholders({name: value})
+    }
 
 
 def expressible_metadata(metadata: Mapping[str, str]) -> dict[str, str]:
-    return {key: metadata[key] for key in _distinct(metadata) if expressible(SERVER, metadata={key: metadata[key]})}
+    """The entries that a task can give, and that are not known to be secret."""
+    keys = [key for key in _distinct(metadata) if key.lower() != PASSWORD_KEY]
+    return {key: metadata[key] for key in keys if expressible(SERVER, metadata={key: metadata[key]})}
 
 
 def expressible_tags(tags: Iterable[str]) -> list[str]:

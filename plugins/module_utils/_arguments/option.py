@@ -21,6 +21,9 @@ class Option:
     verbatim: bool = False  # Free text: not stripped, and "" is a value.
     convert: Callable[[Any], Any] | None = None  # Checks a value or element; raises ValueError.
     when_blank: Any = None  # What null and "" mean, where that is not "omitted".
+    selects: bool = False  # Omitting it selects everything, so a blank in it or in its place is an error.
+    alternative: str = ""  # The option beside which it may be blank all the same.
+    keeps_repeats: bool = False  # In a list of text.
     at_most: int = 1000  # Entries of a list.
     opaque: bool = False  # Its suboptions are documented elsewhere, so Ansible is not told of them.
 

@@ -97,7 +97,7 @@ _HINTS = {
     "target_cell": Option(),
     "different_cell": Option("list", "str", aliases=("different_cells",)),
     "build_near_host_ip": Option(convert=values.address_or_range),
-    "additional_properties": Option("dict", convert=values.without_nulls),
+    "additional_properties": Option("dict", convert=values.free_form),
 }
 
 _PLURALS = {"networks": "network", "block_devices": "block_device", "personalities": "personality"}

@@ -40,10 +40,15 @@ def scalar_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def key_start(key: str) -> str:
+    """The part of a key that a message may quote, should a value be joined to it."""
+    return re.split(r"[:=\s]", key)[0]
+
+
 def clean(options: Options, given: Arguments, problems: list[str], path: str = "") -> Arguments:
     """The arguments under their canonical names, without the omitted and the invalid ones."""
     known = spellings(options)
-    problems += [_unknown(path, name, options) for name in given if name not in known]
+    problems += [_unknown(path, name, value, options) for name, value in given.items() if name not in known]
     cleaned = {}
     for name, option in options.items():
         count = len(problems)
@@ -56,7 +61,13 @@ def clean(options: Options, given: Arguments, problems: list[str], path: str = "
             cleaned[name] = values[0] if values else option.default
         elif option.required and len(problems) == count:
             problems.append(f"{path}{name} is required")
+        elif option.selects and spelled and len(problems) == count and _is_blank(given.get(option.alternative)):
+            problems.append(f"{path}{name} is blank: give it a value, or leave it out")
     return cleaned
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
 
 
 def follows_from(problem: str, invalid: str) -> bool:
@@ -68,7 +79,16 @@ def follows_from(problem: str, invalid: str) -> bool:
     return is_named and bool(words & {"required", "needs", "either"})
 
 
-def _unknown(path: str, name: str, options: Options) -> str:
+def _unknown(path: str, name: str, value: Any, options: Options) -> str:
+    """A slip in YAML's {...} turns a value, which may be secret, into a key or the end of one."""
+    start = key_start(name)
+    if value is None and start not in spellings(options) and start not in FOREIGN_NAMES:
+        return (
+            f"{path.rstrip('.') or 'the task'} has a key that is not an option and has no value: "
+            "put a space after each colon, and quote text that holds a comma"
+        )
+    if start != name:
+        return f"{path}{start} is joined to its value: put a colon and a space between them"
     ours = [option for option in FOREIGN_NAMES.get(name, ()) if option.split(".")[0] in options]
     if ours:
         return f"{path}{name} is not an option here: use {' or '.join(ours)}"
@@ -77,7 +97,7 @@ def _unknown(path: str, name: str, options: Options) -> str:
 
 
 def _value(option: Option, value: Any, problems: list[str], path: str) -> Any:
-    if value is None or (isinstance(value, str) and not value.strip() and not option.verbatim):
+    if value is None or (_is_blank(value) and not option.verbatim):
         return option.when_blank
     try:
         if option.type == "list":
@@ -95,7 +115,7 @@ def _value(option: Option, value: Any, problems: list[str], path: str) -> Any:
 
 def _list(option: Option, value: Any, problems: list[str], path: str) -> list[Any]:
     if isinstance(value, str) and option.elements == "str":
-        value = value.replace("\n", ",").split(",")
+        value = value.strip().replace("\n", ",").removesuffix(",").split(",")
     if isinstance(value, list) and len(value) > option.at_most:
         raise ValueError(f"has {len(value)} entries, and the limit is {option.at_most}")
     element = replace(option, type=option.elements or "raw", when_blank=None)
@@ -105,9 +125,11 @@ def _list(option: Option, value: Any, problems: list[str], path: str) -> list[An
         item = _value(element, given, problems, f"{path}[{index}]")
         if item is not None:
             items.append(item)
+        elif option.selects and len(problems) == count:
+            problems.append(f"{path}[{index}] is blank: give it a value, or leave it out")
         elif option.options and len(problems) > count:
             items.append({})  # So that later problems name the other entries by their right places.
-    return list(dict.fromkeys(items)) if option.elements == "str" else items
+    return list(dict.fromkeys(items)) if option.elements == "str" and not option.keeps_repeats else items
 
 
 def _choice(option: Option, value: str) -> str:
@@ -147,7 +169,7 @@ def _dictionary(option: Option, value: Any) -> Arguments:
     try:
         if isinstance(value, str) and option.options and not value.lstrip().startswith("{"):
             raise TypeError  # Read as key=value, its text would be quoted as an unknown option, and may be secret.
-        return dict(check_type_dict(value))
+        return dict(plain(check_type_dict(value)))
     except (TypeError, ValueError):
         example = ", such as {name: ...}" if "name" in (option.options or ()) else ""
         raise ValueError(f"must be a dictionary{example}, not {type(value).__name__}") from None

@@ -9,15 +9,16 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
-from .._fields import is_unknown
+from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .option import Arguments
-from .validate import scalar_text
+from .validate import key_start, scalar_text
 
 MAX_USER_DATA = 49149  # Nova takes 65,535 characters of base64.
 MAX_FILE_CONTENT = 7680  # And 10,240 of a personality file.
 GZIP_MAGIC = b"\x1f\x8b"
 
 UUID_PATTERN = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_PLACEHOLDER = re.escape(KNOWN_AFTER_APPLY) + r"( \[[^\]\n]*\])?"  # With its origin.
 _CLOUD_INIT_STARTS = (
     b"#cloud-",
     b"#!/",
@@ -37,6 +38,11 @@ def is_uuid(text: str) -> bool:
 
 def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
+
+
+def known_length(text: str) -> int:
+    """The length without the placeholders of a preview, whose values may be shorter than they are."""
+    return len(re.sub(_PLACEHOLDER, "", text))
 
 
 def label(text: str) -> str:
@@ -121,11 +127,27 @@ def address_or_range(text: str) -> str:
     return str(parsed if "/" in text else parsed.ip)
 
 
+def free_form(mapping: Arguments) -> Arguments:
+    """A dictionary whose keys the user chooses, without its nulls."""
+    for key, value in mapping.items():
+        if value is None and ":" in key:
+            raise ValueError(f"has a key with no value that starts with {key_start(key)}: put a space after the colon")
+    decimals = [key for key, value in mapping.items() if _holds_decimal(value)]
+    if decimals:
+        raise ValueError(f"has a decimal number in {', '.join(decimals)}, which loses its spelling: quote it")
+    return without_nulls(mapping)
+
+
+def _holds_decimal(value: Any) -> bool:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return isinstance(value, float) or any(map(_holds_decimal, items))
+
+
 def strings(mapping: Arguments) -> dict[str, str]:
     nested = [key for key, value in mapping.items() if isinstance(value, (dict, list, bytes))]
     if nested:
         raise ValueError(f"takes only text, numbers and booleans, unlike {', '.join(nested)}")
-    return {key: scalar_text(value) for key, value in mapping.items() if value is not None}
+    return {key: scalar_text(value) for key, value in free_form(mapping).items()}
 
 
 def metadata(mapping: Arguments) -> dict[str, str]:
@@ -137,7 +159,7 @@ def metadata(mapping: Arguments) -> dict[str, str]:
             faults.append(f"key {key[:80]!r} must be 1 to 255 letters, digits, spaces or any of -_:.")
         elif key in (".", ".."):
             faults.append(f"key {key!r} could never be removed again")
-        elif len(value) > 255:
+        elif known_length(value) > 255:
             faults.append(f"value of {key} is longer than 255 characters")
         elif spellings.setdefault(key.lower(), key) != key:
             faults.append(f"keys {spellings[key.lower()]} and {key} are one key on most clouds")
@@ -176,8 +198,9 @@ def file_content(text: str) -> str:
 
 
 def _within(data: bytes, limit: int) -> None:
-    if len(data) > limit:
-        raise ValueError(f"has {len(data)} bytes, and Nova takes at most {limit}")
+    length = known_length(data.decode("latin-1"))
+    if length > limit:
+        raise ValueError(f"has {length} bytes, and Nova takes at most {limit}")
 
 
 def without_nulls(mapping: Arguments) -> dict[str, Any]:

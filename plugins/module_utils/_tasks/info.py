@@ -28,7 +28,7 @@ def _select(cloud: Cloud, arguments: Arguments) -> list[Server]:
     """Nova's filters only narrow the list: they ignore case on most clouds, and take a name for a pattern."""
     name, server_id, tags = arguments.get("name"), arguments.get("id"), arguments.get("tags", [])
     label = fleet_label(arguments["fleet"]) if "fleet" in arguments else None
-    if is_unknown(server_id):
+    if is_unknown(server_id) or arguments.get("tags") == []:
         return []
     if server_id:
         found = servers.living([servers.get_server(cloud, server_id, with_hints=False)])

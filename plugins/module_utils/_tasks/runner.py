@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Callable
 
 from .._arguments.common import DEFAULT_TIMEOUT
+from .._arguments.nested import misread, placeholders
 from .._arguments.option import Arguments, Options
 from .._arguments.validate import clean, follows_from, plain
 from .._cloud.clock import Clock
@@ -34,7 +35,7 @@ class Task:
     perform: Callable[[Cloud, Arguments, Context], Json]
 
     def validated(self, given: Arguments) -> Arguments:
-        problems: list[str] = []
+        problems = list(misread(given))
         arguments = clean(self.options, plain(given), problems)
         invalid = list(problems)
         problems += [each for each in self.rules(arguments) if not any(follows_from(each, cause) for cause in invalid)]
@@ -59,6 +60,8 @@ def run(task: Task, given: Arguments, context: Context) -> Json:
     cloud = None
     try:
         arguments = task.validated(given)
+        if not context.check_mode and (problems := placeholders(arguments)):
+            raise ArgumentError(problems)
         scrub.learn(arguments)
         clock = Clock(arguments.get("timeout", DEFAULT_TIMEOUT), context.progress)
         cloud = Cloud(Session(arguments, context.shared_dir, scrub), clock)

@@ -17,10 +17,11 @@
 
     - name: Attachment
       stackplan.compute.os_volume_attach_v2:
-        _arguments: "{{ _data_volumes_cloud }}"
+        # In a dictionary, an older Ansible keeps the type of a value that YAML misread, so the module can refuse it.
+        _arguments: >-
+          {{ dict(_data_volumes_cloud, volume_id=data_volumes_volumes[data_volumes_index].name,
+                  tag=data_volumes_volumes[data_volumes_index].get('tag')) }}
         instance_id: "{{ data_volumes_server }}"
-        volume_id: "{{ _data_volumes_entry.name }}"
-        tag: "{{ _data_volumes_entry.get('tag') }}"
         state: "{{ data_volumes_state }}"
         wait: true
       loop: "{{ _data_volumes_indexes }}"

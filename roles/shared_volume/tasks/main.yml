@@ -23,8 +23,8 @@
 
 - name: Attachment
   stackplan.compute.os_volume_attach_v2:
-    _arguments: "{{ _shared_volume_cloud }}"
-    instance_id: "{{ _shared_volume_servers[shared_volume_index] }}"
+    # In a dictionary, an older Ansible keeps the type of a value that YAML misread, so the module can refuse it.
+    _arguments: "{{ dict(_shared_volume_cloud, instance_id=_shared_volume_servers[shared_volume_index]) }}"
     volume_id: "{{ shared_volume_name }}"
     state: "{{ shared_volume_state }}"
     wait: true

@@ -1,0 +1,58 @@
+"""Checks that hold at any depth of the arguments, whatever the option."""
+
+from __future__ import annotations
+
+import datetime
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from .._fields import KNOWN_AFTER_APPLY, is_unknown
+from .validate import key_start
+from .values import GZIP_MAGIC, decode_base64
+
+_MAX_UNPACKED = 2**24
+
+
+def _entries(value: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """The path, key and value of everything inside a dictionary or list. The key of a list's entry is its index."""
+    if isinstance(value, Mapping):
+        inside = [(f"{path}.{key_start(str(key))}".lstrip("."), key, item) for key, item in value.items()]
+    elif isinstance(value, (list, tuple)):
+        inside = [(f"{path}[{index}]", index, item) for index, item in enumerate(value)]
+    else:
+        return
+    for place, key, item in inside:
+        yield place, key, item
+        yield from _entries(item, place)
+
+
+def misread(given: Mapping[str, Any]) -> Iterator[str]:
+    """The problems of keys and times that YAML did not read as text. `plain` would hide them."""
+    for path, key, value in _entries(given):
+        if key is None or isinstance(key, (bool, float, datetime.datetime)):
+            yield f"{path} is a key that was not read as text, which loses its spelling: quote it"
+        # A trigger is only compared with itself, and another spelling would rebuild the server.
+        if isinstance(value, datetime.datetime) and key != "rebuild_trigger":
+            yield f"{path} was read as a time, which loses its spelling: quote it, or end its template with | string"
+
+
+def placeholders(arguments: Mapping[str, Any]) -> list[str]:
+    """The problems of clean arguments that only a preview can take."""
+    checked = {name: value for name, value in arguments.items() if name != "expect_plan"}
+    return [
+        f"{path} holds {KNOWN_AFTER_APPLY}, which only check mode accepts: use the result of a task that really ran"
+        for path, key, value in _entries(checked)
+        if is_unknown(key) or is_unknown(value) or (key == "user_data_base64" and is_unknown(_decoded(value)))
+    ]
+
+
+def _decoded(encoded: Any) -> str:
+    """The text in user data, which may be compressed."""
+    try:
+        data = decode_base64(str(encoded))
+        if data.startswith(GZIP_MAGIC):
+            data = zlib.decompressobj(wbits=31).decompress(data, _MAX_UNPACKED)
+    except (ValueError, zlib.error):
+        return ""
+    return data.decode("latin-1")
