@@ -12,8 +12,10 @@ description:
   - Converts the servers, volumes and attachments of a state, including those in modules and under C(count) or
     C(for_each). Applying the result to the resources that the state describes writes at most the servers' record.
   - It does not contact the cloud, so refresh the state first.
-  - Passwords, user data, injected files and values that the state marks as sensitive are never copied, and no error
-    quotes the state.
+  - Passwords, the metadata key C(admin_pass), user data, injected files and values that the state marks as sensitive
+    are never copied, and no error quotes the state.
+  - Only a network's owner may ask for an address. So a NIC keeps its C(fixed_ip_v4) only if the state also manages its
+    network, with the same provider configuration, and that network is neither shared nor external.
 options:
   _input:
     description: A state in format 4, as text or parsed. C(terraform state pull) prints one.

@@ -17,6 +17,7 @@ _SERVER = "openstack_compute_instance_v2"
 _VOLUMES = ("openstack_blockstorage_volume_v3", "openstack_blockstorage_volume_v2")
 _ATTACHMENT = "openstack_compute_volume_attach_v2"
 _INTERFACE = "openstack_compute_interface_attach_v2"
+_NETWORK = "openstack_networking_network_v2"
 _CONVERTED = (_SERVER, *_VOLUMES, _ATTACHMENT)
 
 
@@ -37,11 +38,17 @@ def _convert(resources: Sequence[Resource]) -> Takeover:
 
     names = Counter(place(each) for each in resources if each.type == _SERVER)
     with_more_nics = {each.attributes.get("instance_id") for each in current(_INTERFACE)}
+    # A state does not name a server's project. A network that the same login made, and does not share, is its own.
+    own_networks: dict[str, set[str]] = defaultdict(set)
+    for network in current(_NETWORK):
+        if not (network.attributes.get("shared") or network.attributes.get("external")):
+            own_networks[network.provider].add(network.attributes["id"])
     servers = {}
     for server in current(_SERVER):
         server_id = server.attributes["id"]
         identity = server_identity(server_id, server.attributes.get("name"), names[place(server)] == 1)
-        servers[server_id] = identity | server_arguments(server, server_id in with_more_nics) | _region(server)
+        arguments = server_arguments(server, server_id in with_more_nics, own_networks[server.provider])
+        servers[server_id] = identity | arguments | _region(server)
     volumes = [_volume(each) | _region(each) for each in current(*_VOLUMES)]
     attachments = [_attachment(each) | _region(each) for each in current(_ATTACHMENT)]
     return Takeover(servers, volumes, attachments, _notes(resources))

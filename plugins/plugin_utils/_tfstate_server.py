@@ -6,7 +6,9 @@ and so unmanaged, because giving it could change the server.
 
 from __future__ import annotations
 
-from ..module_utils._arguments.generated import expressible, expressible_metadata, expressible_tags
+from collections.abc import Container
+
+from ..module_utils._arguments.generated import PASSWORD_KEY, expressible, expressible_metadata, expressible_tags
 from ..module_utils._arguments.option import Arguments
 from ..module_utils._arguments.server import SERVER
 from ..module_utils._arguments.values import is_uuid, without_unset
@@ -24,7 +26,7 @@ _NOT_COPIED = {
 }
 
 
-def server_arguments(resource: Resource, has_more_nics: bool) -> Arguments:
+def server_arguments(resource: Resource, has_more_nics: bool, own_networks: Container[str]) -> Arguments:
     """All but its name and id. With `has_more_nics`, other resources plug NICs into it."""
     get = resource.attributes.get
     resource.notes += [note for name, note in _NOT_COPIED.items() if get(name)]
@@ -41,7 +43,7 @@ def server_arguments(resource: Resource, has_more_nics: bool) -> Arguments:
             "tags": _tags(resource),
             "block_device": _disks(resource, image_id),
             "network_mode": mode,
-            "network": None if mode else _nics(get("network") or []),
+            "network": None if mode else _nics(resource, own_networks),
             "security_groups": _groups(resource, has_more_nics),
             "scheduler_hints": first_block(resource, "scheduler_hints"),
             "stop_before_destroy": get("stop_before_destroy"),
@@ -61,7 +63,9 @@ def current_metadata(resource: Resource, actual: Json | None = None) -> dict[str
     configured = resource.attributes.get("metadata") or {}
     actual = configured if actual is None else actual
     metadata = expressible_metadata({key: actual[key] for key in configured if actual.get(key) is not None})
-    if metadata != configured:
+    secrets = [key for key in configured if key.lower() == PASSWORD_KEY]
+    resource.notes += [f"The metadata key {key} is a secret, and was not copied." for key in secrets]
+    if metadata != {key: value for key, value in configured.items() if key not in secrets}:
         resource.notes.append("metadata holds only the keys that the cloud has and a task can give, as they are there.")
     return metadata
 
@@ -96,7 +100,9 @@ def _groups(resource: Resource, has_more_nics: bool) -> list[str]:
     return groups
 
 
-def _nics(entries: list[Json]) -> list[Arguments]:
+def _nics(resource: Resource, own_networks: Container[str]) -> list[Arguments]:
+    entries = resource.attributes.get("network") or []
+
     def nic(entry: Json) -> Arguments:
         if entry.get("port"):
             return {"port": entry["port"]}
@@ -104,7 +110,14 @@ def _nics(entries: list[Json]) -> list[Arguments]:
         namesakes = [each for each in entries if each.get("name") == entry.get("name")]
         is_certain = all(each.get("uuid") == entry.get("uuid") and not each.get("port") for each in namesakes)
         network = {"uuid": entry["uuid"]} if entry.get("uuid") else {"name": entry["name"]}
-        return network | without_unset({"fixed_ip_v4": is_certain and entry.get("fixed_ip_v4")})
+        address = without_unset({"fixed_ip_v4": is_certain and entry.get("fixed_ip_v4")})
+        if address and entry.get("uuid") not in own_networks:
+            resource.notes.append(
+                "fixed_ip_v4 was left out where the state does not show that the network is your project's, since only "
+                "a network's owner may ask for an address. If it is yours, add the address to keep it in a replace."
+            )
+            return network
+        return network | address
 
     nics = list(map(nic, entries))
     for index in [index for index, entry in enumerate(entries) if entry.get("access_network")][-1:]:

@@ -154,7 +154,8 @@ def test_selection_and_repeated_names(cloud, info, fleet, name, taken_over):
     assert selected(fleet=f"Fleet {name}") == {member["id"]: False}
     assert selected().items() >= {twins[1]["id"]: True, longer["id"]: False, member["id"]: False}.items()
     assert selected(name=f"{name}.*") == selected(id=longer["id"], name=name) == selected(fleet=name) == {}
-    assert selected(id=UNKNOWN) == selected(id=cloud.image("cirros")["id"]) == {}
+    assert selected(tags=[]) == selected(id=cloud.image("cirros")["id"]) == {}
+    assert info.check(id=UNKNOWN)["instances"] == []
     assert "id must be a UUID" in info.fails(id=name)["msg"]
     for server in (*twins, member):
         taken_over(server)
@@ -214,3 +215,39 @@ def test_requests_do_not_grow_with_the_servers(project, info):
     assert [len(found["attachments"]) for found in more["instances"]] == [1] * 4
     assert all(found["image_name"] for found in more["instances"])
     assert len(more.requests) == len(few.requests) <= 12
+
+
+@pytest.mark.parametrize("selector", ["name", "id", "tags", "fleet"])
+def test_a_blank_selector_does_not_select_every_server(info, selector):
+    for blank in (None, "", " ", *([[""], ["web", None]] if selector == "tags" else [])):
+        result = info.fails(**{selector: blank})
+        assert selector in result["msg"]
+        assert "is blank" in result["msg"]
+        assert result.requests == []
+
+
+def test_no_address_is_pinned_on_another_projects_network(cloud, admin, instance, name, taken_over):
+    shared = admin.create_network(cidrs=["198.18.96.0/24", "2001:db8:7::/64"], shared=True)
+    server = cloud.create_server(networks=[shared["id"], "backend", shared["id"]])
+    (own,), (_first, second) = (
+        cloud.ports(server, network_id=network["id"]) for network in (cloud.network("backend"), shared)
+    )
+    cloud.neutron.put(f"/ports/{second['id']}", {"port": {"security_groups": [cloud.security_group("db")["id"]]}})
+
+    arguments = taken_over(server)["arguments"]
+    pinned = [nic for nic in arguments["network"] if nic.keys() & {"fixed_ip_v4", "fixed_ip_v6"}]
+    assert [(nic["uuid"], nic["fixed_ip_v4"]) for nic in pinned] == [(own["network_id"], ipv4(own))]
+
+    cloud.delete_server(server)
+    made = instance(**arguments)["instance"]
+    assert len(cloud.ports(made, network_id=shared["id"])) == 2
+    taken_over(made)
+
+
+def test_cloudbase_inits_password_is_not_among_the_arguments(cloud, bare, taken_over):
+    metadata = {"admin_pass": "secret-password", "role": "db"}
+    foreign = cloud.create_server(networks="none", metadata=metadata)
+    assert taken_over(foreign)["arguments"]["metadata"] == {"role": "db"}
+    managed = bare(metadata=metadata)["instance"]
+    assert "secret-password" not in str(taken_over(managed)["arguments"])
+    assert cloud.server(foreign)["metadata"] == cloud.server(managed)["metadata"] == metadata

@@ -17,15 +17,18 @@ TEMPLATE = "{{ 6 * 7 }} {% if %} #: 'no'"
 def test_a_project_is_taken_over_and_text_stays_text(project, playbook, clouds_yaml, tmp_path):
     network = project.create_network()
     metadata = {"motd": TEMPLATE, "debug": "no", "mode": "0644", "list": "[1, 2]", "lines": "a\nb: é"}
-    server = project.create_server(TEMPLATE, networks=[network["id"]], metadata=metadata, tags=["{{ x }}", "null"])
+    stored = metadata | {"admin_pass": "secret-password"}
+    server = project.create_server(TEMPLATE, networks=[network["id"]], metadata=stored, tags=["{{ x }}", "null"])
     project.attach(server, project.create_volume())
     (tmp_path / "clouds.yaml").write_text(clouds_yaml.read_text())
     here = {"OS_CLIENT_CONFIG_FILE": None, "OS_CLOUD": None}
 
-    written = playbook("stackplan.compute.import_project", extra_vars={"cloud": project.name}, env=here)
+    answers = {"cloud": project.name, "server_name": "", "server_tags": [], "fleet": None}
+    written = playbook("stackplan.compute.import_project", extra_vars=answers, env=here)
     assert written.writes == []
     path = tmp_path / "servers.yml"
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert "secret-password" not in path.read_text()
 
     run = playbook(path, env=here)
     assert (run.changed, run.writes) == ([], [])

@@ -39,9 +39,13 @@ def state_of(*blocks):
     return {"version": 4, "resources": list(blocks)}
 
 
-def server(**attributes):
+def network(network_id, **attributes):
+    return block("openstack_networking_network_v2", {"id": network_id, **attributes})
+
+
+def server(*others, **attributes):
     """The arguments and notes of the fixture's web server, with these attributes instead."""
-    result = from_tfstate(state_of(block(SERVER, recorded("web") | attributes)))
+    result = from_tfstate(state_of(block(SERVER, recorded("web") | attributes), *others))
     (arguments,) = result["instances"]
     instance.TASK.validated(arguments)
     return arguments, " ".join(result["notes"])
@@ -82,7 +86,7 @@ def test_a_server_keeps_what_was_configured():
         "power_state": "active",
         "metadata": {"debug": "no", "motd": "{{ 6 * 7 }}"},
         "tags": ["frontend"],
-        "network": [{"uuid": web["network"][0]["uuid"], "fixed_ip_v4": web["access_ip_v4"]}],
+        "network": [{"uuid": web["network"][0]["uuid"]}],
         "security_groups": ["web"],
         "scheduler_hints": {"group": web["scheduler_hints"][0]["group"]},
     }
@@ -141,13 +145,37 @@ def test_an_address_is_pinned_only_where_the_provider_cannot_have_mixed_it_up():
     def nic(name, uuid, last, **fields):
         return {"name": name, "uuid": uuid, "fixed_ip_v4": f"192.0.2.{last}", "access_network": True, **fields}
 
-    network = [nic("a", A, 1), nic("b", B, 2), nic("a", A, 3), nic("b", B, 4, port=C)]
-    assert server(network=network)[0]["network"] == [
+    nics = [nic("a", A, 1), nic("b", B, 2), nic("a", A, 3), nic("b", B, 4, port=C)]
+    assert server(network(A), network(B), network=nics)[0]["network"] == [
         {"uuid": A, "fixed_ip_v4": "192.0.2.1"},
         {"uuid": B},
         {"uuid": A, "fixed_ip_v4": "192.0.2.3"},
         {"port": C, "access_network": True},
     ]
+
+
+NOT_SURELY_OURS = {
+    "another network": network(B),
+    "a data source": network(A) | {"mode": "data"},
+    "another login's": network(A) | {"provider": "provider.openstack.admin"},
+    "shared": network(A, shared=True),
+    "external": network(A, external=True),
+}
+
+
+@pytest.mark.parametrize("held", NOT_SURELY_OURS.values(), ids=NOT_SURELY_OURS)
+def test_no_address_is_pinned_on_a_network_that_may_be_another_projects(held):
+    arguments, notes = server(held, network=[{"uuid": A, "fixed_ip_v4": "192.0.2.1"}])
+    assert arguments["network"] == [{"uuid": A}]
+    assert "fixed_ip_v4 was left out" in notes
+
+
+def test_metadata_loses_cloudbase_inits_password_and_what_a_real_run_would_refuse():
+    metadata = {"admin_pass": SECRET, "peer": "http://(known after apply)/", "role": "db"}
+    arguments, notes = server(metadata=metadata, all_metadata=metadata)
+    assert arguments["metadata"] == {"role": "db"}
+    assert "metadata key admin_pass is a secret" in notes
+    assert SECRET not in to_playbook(state_of(block(SERVER, {"id": A, "name": "web", "metadata": metadata})))
 
 
 def test_a_nic_of_another_resource_keeps_its_groups_and_its_place():

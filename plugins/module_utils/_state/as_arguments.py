@@ -17,7 +17,7 @@ from .._arguments.option import Arguments
 from .._arguments.server import SERVER
 from .._arguments.values import is_uuid, without_unset
 from .._arguments.volume import ATTACHMENT
-from .catalog import SECURITY_GROUP, Catalog
+from .catalog import NETWORK, SECURITY_GROUP, Catalog
 from .disks import attached_volumes, root_volume, volume_devices
 from .nics import is_users_port, listed_ports, pair_entries, was_group_listed
 from .resources import Port
@@ -68,7 +68,7 @@ def server_arguments(catalog: Catalog, server: Server, name_is_unique: bool, spe
         "tags": _as_recorded(server, "tags", expressible_tags(server.tags)),
         "block_device": _root_disk(catalog, server),
         "network_mode": None if server.ports or not server.has_booted else "none",
-        "network": [_nic(server, port) | spellings.argument(own_groups.get(port.id)) for port in ports],
+        "network": [_nic(catalog, server, port) | spellings.argument(own_groups.get(port.id)) for port in ports],
     }
     identity = server_identity(server.id, server.name, name_is_unique)
     return identity | plain | without_unset(lists) | spellings.argument(shared_groups)
@@ -102,25 +102,35 @@ def _root_disk(catalog: Catalog, server: Server) -> list[Arguments]:
     return [{"source_type": "volume", "uuid": root.id, "boot_index": 0} | flag]
 
 
-def _nic(server: Server, port: Port) -> Arguments:
+def _nic(catalog: Catalog, server: Server, port: Port) -> Arguments:
     floating = [
         {"floating_ip_pool": each.network_id} if each.is_own else {"floating_ip": each.name}
         for each in port.floating_ips
     ]
-    return ({"port": port.id} if is_users_port(server, port) else _port_design(port)) | next(iter(floating), {})
+    design = {"port": port.id} if is_users_port(server, port) else _port_design(catalog, port)
+    return design | next(iter(floating), {})
 
 
-def _port_design(port: Port) -> Arguments:
-    address_v6 = port.address(6)
+def _port_design(catalog: Catalog, port: Port) -> Arguments:
     design = expressible(
         SERVER["network"].options or {},
         uuid=port.network_id,
-        fixed_ip_v4=port.address(4),
-        fixed_ip_v6=None if address_v6 is None or _derives_from(address_v6, port.mac) else address_v6,
+        **_addresses_to_pin(catalog, port),
         vnic_type=None if port.vnic_type == "normal" else port.vnic_type,
         allowed_address_pairs=pair_entries(port.listed_pairs),
     )
     return design if port.port_security else design | {"port_security_enabled": False}
+
+
+def _addresses_to_pin(catalog: Catalog, port: Port) -> Arguments:
+    """By default, only a network's owner may ask for an address."""
+    network, address_v6 = catalog.get(NETWORK, port.network_id), port.address(6)
+    if network is None or network.project_id != catalog.project_id:
+        return {}
+    return {
+        "fixed_ip_v4": port.address(4),
+        "fixed_ip_v6": None if address_v6 is None or _derives_from(address_v6, port.mac) else address_v6,
+    }
 
 
 def _derives_from(address_v6: str, mac: str) -> bool:

@@ -105,6 +105,7 @@ class Network(Named):
     external: bool = False
     has_subnets: bool = True
     shared: bool = False
+    project_id: str = ""
 
 
 def parse_network(raw: Json) -> Network:
@@ -115,6 +116,7 @@ def parse_network(raw: Json) -> Network:
         bool(raw.get("router:external")),
         bool(raw["subnets"]),
         bool(raw.get("shared")),
+        raw.get("project_id") or raw.get("tenant_id") or "",
     )
 
 
