@@ -5,10 +5,6 @@
   hosts: localhost
   connection: local
   gather_facts: false
-  module_defaults:
-    group/stackplan.compute.resources:
-      expect_plan: >-
-        {{ stackplan_plan | default([] if stackplan_require_plan | default(false) is truthy(convert_bool=true) else omit) }}
   tasks:
     - name: Apply the lists
       ansible.builtin.import_tasks: tasks/resources.yml

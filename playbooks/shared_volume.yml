@@ -4,9 +4,5 @@
   hosts: localhost
   connection: local
   gather_facts: false
-  module_defaults:
-    group/stackplan.compute.resources:
-      expect_plan: >-
-        {{ stackplan_plan | default([] if stackplan_require_plan | default(false) is truthy(convert_bool=true) else omit) }}
   roles:
     - stackplan.compute.shared_volume

@@ -27,7 +27,9 @@ options:
     description:
       - The ids of the changes that were reviewed, as a check-mode run gathers them in the custom stat
         C(stackplan_plan). If the task plans any other change, it is refused and writes nothing.
-      - An empty list, an empty string and null all approve nothing. To turn the check off, leave the option out.
+      - If it is left out, the variable C(stackplan_plan) takes its place. Without that variable the check is off,
+        unless the variable C(stackplan_require_plan) is true, which approves nothing.
+      - An empty list, an empty string and null all approve nothing, in the option and in C(stackplan_plan).
       - It has no effect in check mode, and does not stand in for an C(allow_*) option.
     type: list
     elements: str
@@ -36,7 +38,7 @@ attributes:
     description: Can predict its changes without making them.
     support: full
     details: Makes the same plan as a real run and sends no write. Ids that do not exist yet read
-      "(known after apply)", which later tasks accept.
+      "(known after apply)", which later tasks accept in check mode and refuse in a real run.
   diff_mode:
     description: Shows what it changes, or would change.
     support: full

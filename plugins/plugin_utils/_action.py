@@ -15,8 +15,9 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils._cloud import sdk
-from ..module_utils._errors import ArgumentError
+from ..module_utils._errors import ArgumentError, TaskError
 from ..module_utils._tasks.runner import Context, Task, run
+from ._approval import approval_arguments
 
 # Libraries read these on use. Others, such as HOME or PYTHONPATH, only count when a process starts.
 _LATE_VARIABLES = re.compile(r"OS_\w+|(?i:(https?|all|no)_proxy)|(REQUESTS|CURL)_CA_BUNDLE|SSL_CERT_(FILE|DIR)")
@@ -36,13 +37,22 @@ class TaskAction(ActionBase):
         passed_on = given.pop("_arguments", {})
         if not isinstance(passed_on, Mapping):  # ansible-core 2.15 turns one that holds a date into text.
             return self.task.failure("The arguments must be a dictionary. If they hold a date, quote it.")
+        # A role's own preview in a real run must not reach AWX as a plan for the next job.
+        publishes_stats = given.pop("_publish_stats", True)
         given.update(passed_on)
+        if "expect_plan" in self.task.options and "expect_plan" not in given and not self._task.check_mode:
+            try:
+                given |= approval_arguments(self._templar, task_vars)
+            except TaskError as error:
+                return self.task.failure(str(error))
         environment: dict[str, Any] = {}
         self._compute_environment_string(environment)
         obstacle = self._obstacle(environment, task_vars)
         Display().vvv(f"stackplan.compute: running {f'as a module ({obstacle})' if obstacle else 'in the controller'}")
         result = self._as_module(given, task_vars) if obstacle else self._in_process(given, environment)
         result.pop("invocation", None)
+        if not publishes_stats:
+            result.pop("ansible_stats", None)
         if self._task.no_log or not result.get("warnings"):  # Newer versions of Ansible print them despite no_log.
             result.pop("warnings", None)
         return result
