@@ -11,11 +11,11 @@
       {%- set hosts = [] -%}
       {%- for server in stackplan_servers -%}
         {%- set address = access.ssh_host.replace('{name}', server.name) if access.ssh_host else server.address -%}
-        {%- if '(known after apply)' not in [server.id, address] -%}
+        {%- set address_is_known = '(known after apply)' not in address | string -%}
+        {%- if stackplan_only_places | default(false) or (address_is_known and '(known after apply)' not in server.id) -%}
           {%- set optional = {'groups': access.inventory_groups, 'ansible_port': access.ssh_port | int,
-                              'ansible_user': access.ssh_user} -%}
-          {%- set _ = hosts.append(dict(optional.items() | selectattr(1), name=server.name, ansible_host=address,
-                                        stackplan_instance=server)) -%}
+                              'ansible_user': access.ssh_user, 'ansible_host': address_is_known and address} -%}
+          {%- set _ = hosts.append(dict(optional.items() | selectattr(1), name=server.name, stackplan_instance=server)) -%}
         {%- endif -%}
       {%- endfor -%}
       {{ hosts }}
@@ -23,9 +23,9 @@
     - name: Refuse a server without an address
       ansible.builtin.fail:
         msg: "There is no address yet at which to reach {{ stackplan_unreachable | join(', ') }}."
-      when: stackplan_unreachable | length > 0
+      when: stackplan_unreachable | length > 0 and not stackplan_only_places | default(false)
       vars:
-        stackplan_unreachable: "{{ stackplan_hosts | rejectattr('ansible_host') | map(attribute='name') | list }}"
+        stackplan_unreachable: "{{ stackplan_hosts | rejectattr('ansible_host', 'defined') | map(attribute='name') | list }}"
 
     # add_host runs for one host of the play, which therefore adds the servers of all the others too.
     - name: Note the hosts to add
@@ -36,7 +36,7 @@
       ansible.builtin.add_host:
         name: "{{ stackplan_host.name }}"
         groups: "{{ stackplan_host.groups | default(omit) }}"
-        ansible_host: "{{ stackplan_host.ansible_host }}"
+        ansible_host: "{{ stackplan_host.ansible_host | default(omit) }}"
         ansible_port: "{{ stackplan_host.ansible_port | default(omit) }}"
         ansible_user: "{{ stackplan_host.ansible_user | default(omit) }}"
         stackplan_instance: "{{ stackplan_host.stackplan_instance }}"
@@ -59,7 +59,9 @@
         port: "{{ stackplan_host.ansible_port | default(22) }}"
         search_regex: ^SSH-
         timeout: "{{ stackplan_access.ssh_timeout }}"
-      loop: "{{ stackplan_hosts if stackplan_access.wait_for_ssh | string is match('(?i)(y|yes|t|true|on|1)$') and not ansible_check_mode else [] }}"
+      loop: >-
+        {{ stackplan_hosts if stackplan_access.wait_for_ssh | string is match('(?i)(y|yes|t|true|on|1)$')
+           and not (ansible_check_mode or stackplan_only_places | default(false)) else [] }}
       loop_control:
         loop_var: stackplan_host
         label: "{{ stackplan_host.name }}"

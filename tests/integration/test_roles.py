@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.cloud import ident
 from tests.support.playbook import VAULT_PASSWORD, play, vaulted
+from tests.support.readings import ipv4
 from tests.support.samples import ON_PRIVATE, TINY
 
 TEMPLATE = "{{ 6 * 7 }}"
@@ -314,3 +315,50 @@ def test_a_boot_role_takes_inline_vault_values_and_nested_omit(playbook, cloud, 
 
     assert cloud.guest(*cloud.servers(name))[0]["password"] == "secret-password"
     assert "secret-password" not in run.stdout
+
+
+@pytest.mark.awx_default
+def test_a_rollout_adds_hosts_in_the_members_order_and_publishes_no_plan(playbook, fleet, cloud, name, tmp_path):
+    fleet(name=name, count=2, defaults=ON_PRIVATE, availability_zones=["az1"])
+    names = [f"{name}-0{number}" for number in (1, 2, 3)]
+    (tmp_path / "check.yml").write_text(json.dumps([show("checked", "groups.control")]))
+    role = use(
+        "cluster",
+        name=name,
+        count=3,
+        defaults={**ON_PRIVATE, "image_name": "debian"},
+        availability_zones=["az2", "az1", "az1"],  # The first member is replaced, and the second rebuilt.
+        allow_replace=True,
+        health_check="check.yml",
+        add_to_inventory=True,
+        inventory_groups=["control"],
+    )
+    run = playbook([role, show("all", "groups.all"), show("hosts", "groups.control | map('extract', hostvars) | list")])
+
+    assert [result["msg"] for title, result in run.tasks if title == "checked"] == [names] * 3
+    assert run["all"]["msg"] == names
+    for host, member in zip(run["hosts"]["msg"], names):
+        (server,) = cloud.servers(member)
+        (port,) = cloud.ports(server)
+        assert (host["stackplan_instance"]["id"], host["ansible_host"]) == (server["id"], ipv4(port))
+    published = [each for ids in run.stats.values() for each in ids]
+    assert len(published) == len(set(published)) > 0, "only the steps publish their changes"
+
+
+@pytest.mark.awx_default
+def test_the_roles_refuse_blank_limits_and_what_yaml_misread(playbook, name):
+    server = {**TINY, "name": name, "networks": ["private"]}
+    cases = {
+        "limit is blank": use("cluster", name=name, state="absent", options={"limit": None}),
+        "decimal number in version": use("boot_from_image", **server, metadata={"version": 1.10}),
+        "boot_from_image_metadata.1.1 is a key": use("boot_from_image", **server, metadata={1.10: "a"}),
+        "decimal number in build": use("cluster", name=name, count=1, defaults={"metadata": {"build": 2.0}}),
+        "decimal number in tier": use("shared_volume", name=name, size=1, servers=[], metadata={"tier": 1.0}),
+        "was read as a time": use("boot_from_image", **server, metadata={"since": datetime.datetime(2026, 1, 31, 12)}),
+    }
+    detach = use("data_volumes", server=name, volumes=[{"name": 1.10}], state="absent")
+    run = playbook.fails([*(refusal(cause, task) for cause, task in cases.items()), detach])
+    for cause in cases:
+        assert cause in run[cause]["msg"]
+    assert "volume_id was read as a boolean or a decimal number" in run.stdout
+    assert run.requests == []

@@ -20,7 +20,7 @@ argument_specs:
       cluster_state:
         type: str
         description: With V(absent) all members are deleted, and their data volumes stay unless O(cluster_delete_data_volumes)
-          is true.
+          is true. To delete only some, give C(limit) in O(cluster_options).
         choices: [present, absent]
         default: present
       cluster_defaults:
@@ -39,7 +39,7 @@ argument_specs:
         elements: dict
       cluster_availability_zones:
         type: list
-        description: Zones, which are dealt out to the members in turn.
+        description: Zones, which are dealt out to the members in turn. Repeat a zone to give it more members.
         elements: str
       cluster_data_volumes:
         type: list
@@ -79,7 +79,8 @@ argument_specs:
         description: How many running servers may be disrupted at a time, if more than one.
       cluster_max_prune:
         type: int
-        description: How many members that are no longer listed may be deleted. Without it, none may.
+        description: How many members that are no longer listed may be deleted. Without it, none may. This also
+          holds with O(cluster_state=absent), if O(cluster_count) or O(cluster_instances) is given.
       cluster_allow_stopping_for_update:
         type: bool
         description: Permits a change that interrupts a running server, such as a resize.
@@ -100,7 +101,8 @@ argument_specs:
         type: bool
         description: Adds each member to the inventory under its name, with C(ansible_host) set and the
           module's C(instance) in C(stackplan_instance). A preview adds only servers that exist. Ansible cannot
-          add hosts under the C(free) strategy.
+          add hosts under the C(free) strategy. Hosts are in the members' order. During a rollout, a member that
+          awaits its turn has its planned C(stackplan_instance), and no C(ansible_host) if its address will change.
         default: false
       cluster_inventory_groups:
         type: list

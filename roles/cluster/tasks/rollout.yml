@@ -3,6 +3,7 @@
 - name: Refuse now what a later step would refuse
   stackplan.compute.os_fleet_v2:
     _arguments: "{{ _cluster_arguments }}"
+    _publish_stats: false
   check_mode: true
   changed_when: false
   register: _cluster_preview
@@ -29,6 +30,7 @@
   loop: "{{ _cluster_steps }}"
   loop_control:
     loop_var: cluster_step
+    index_var: cluster_step_index
     label: "{{ cluster_step.change | join(', ') }}"
 
 - name: Return the changes of all steps, with the servers as they are now

@@ -4,6 +4,21 @@
     _arguments: "{{ dict(_cluster_arguments, limit=cluster_step.change) }}"
   register: cluster_result
 
+# A group keeps the order in which its hosts were added, and after the first step every member exists.
+- name: Give the members their places in the inventory
+  ansible.builtin.import_tasks: ../../_shared/reach.yml
+  when: cluster_step_index == 0
+  vars:
+    stackplan_role: cluster
+    stackplan_only_places: true
+    stackplan_servers: >-
+      {%- set latest = dict(cluster_result.members | map(attribute='name') | zip(cluster_result.members)) -%}
+      {%- set servers = [] -%}
+      {%- for member in _cluster_preview.members if member.get('instance') -%}
+        {%- set _ = servers.append(latest.get(member.name, {}).get('instance') or member.instance) -%}
+      {%- endfor -%}
+      {{ servers }}
+
 - name: Check the running servers
   vars:
     _cluster_checked: >-
