@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ansible.errors import AnsibleError
 from ansible.module_utils.parsing.convert_bool import BOOLEANS_FALSE
 
 from ..module_utils._arguments.option import Arguments
@@ -22,7 +21,7 @@ def approval_arguments(templar: Any, variables: Mapping[str, Any]) -> Arguments:
     def value(name: str) -> Any:
         try:
             found = plain(templar.template(variables[name]))
-        except AnsibleError as error:
+        except Exception as error:  # An older Ansible lets a template raise anything.
             raise TaskError(f"The variable {name} cannot be read, so nothing was changed: {error}") from None
         return None if found == variables.get("omit") else found  # Before ansible-core 2.19, omit is text.
 
