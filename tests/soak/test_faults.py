@@ -6,46 +6,48 @@ import time
 import pytest
 import requests
 
-from tests.support import stories
-from tests.support.laps import go_round, shape
+from tests.support import replaces, stories
+from tests.support.laps import go_round
 from tests.support.samples import POOLED
+from tests.support.writes import shape
 
 SERVER_ERRORS = (500, 502, 503, 504)
 
 
 @pytest.fixture
 def with_faulty_write(faults, count):
-    """Runs a task whose nth write meets a fault. Returns the result, and the requests from that write on."""
+    """Runs a turn whose write meets a fault. Returns the result, and the requests from that write on."""
 
-    def run(task, undisturbed, number, status, when):
-        *earlier, write = undisturbed.writes[:number]
-
-        def is_alike(request):
-            return (request.service, request.method, shape(request)) == (write.service, write.method, shape(write))
-
-        skip = sum(map(is_alike, earlier))
-        faults.rule(write.service, write.method, shape(write), skip=skip, status=status, when=when)
-        result = task.run()
+    def run(turn, status, when):
+        faults.at(turn.point, status=status, when=when)
+        result = turn.task.run()
         faults.clear()
-        (position,) = [index for index, each in enumerate(result.requests) if is_alike(each) and each.status == status]
-        count("faults injected")
-        return result, result.requests[position:]
+        print(" ", result.get("msg", "it succeeded"), *result.writes, sep="\n    ")
+        met = [each for each in turn.point.among(result.requests) if each.status == status]
+        assert len(met) == 1 or (turn.point.may_not_come and not met)
+        count("faults injected", len(met))
+        return result, list(itertools.dropwhile(lambda each: each not in met, result.requests))
 
     return run
 
 
 @pytest.fixture
 def unanswered(with_faulty_write):
-    def disturb(when, task, undisturbed, number):
-        status = SERVER_ERRORS[number % len(SERVER_ERRORS)]
-        result, (write, *later) = with_faulty_write(task, undisturbed, number, status, when)
+    statuses = itertools.cycle(SERVER_ERRORS)
+
+    def disturb(when, turn):
+        result, from_then_on = with_faulty_write(turn, next(statuses), when)
         assert not result.get("failed"), result["msg"]
         assert result["changed"]
+        if not from_then_on:
+            return
+        write, *later = from_then_on
         # The log cannot tell a fleet's members apart, so what they create side by side is counted.
         if when == "after" and write.path.endswith(("/servers", "/floatingips")):
             creates = f"POST {write.path} "
-            assert len(result.sent(creates)) == len(undisturbed.sent(creates)) > 0
-        elif not write.path.endswith("/action"):  # Restoring a lock shares that path; the census counts actions.
+            assert len(result.sent(creates)) == len(turn.undisturbed.sent(creates)) > 0
+        # Restoring a lock shares an action's path, and the census counts actions. A tag is safe to send twice.
+        elif not write.path.endswith("/action") and not turn.point.is_one_tag:
             unlooked = itertools.takewhile(lambda each: each.method != "GET", later)
             assert (write.method, write.path) not in [(each.method, each.path) for each in unlooked]
 
@@ -65,20 +67,20 @@ def sent(monkeypatch):
     return seen
 
 
-@pytest.mark.parametrize("story", stories.all_stories(quick=[stories.volume_life]))
+@pytest.mark.parametrize("story", stories.all_stories(quick=[stories.volume_life], without=replaces.VARIANTS))
 def test_the_reply_to_each_write_is_lost(story, kit, unanswered):
-    go_round(kit.census, story(kit), lambda *point: unanswered("after", *point))
+    go_round(kit.census, story(kit), lambda turn: unanswered("after", turn))
 
 
 @pytest.mark.parametrize("story", [stories.create_and_delete, stories.rebuild_unseen, stories.edit_protected])
 def test_each_write_is_lost_on_its_way(story, kit, unanswered):
-    go_round(kit.census, story(kit), lambda *point: unanswered("before", *point))
+    go_round(kit.census, story(kit), lambda turn: unanswered("before", turn))
 
 
-@pytest.mark.parametrize("story", [stories.replace_building_first, stories.plug_and_unplug, stories.edit_protected])
+@pytest.mark.parametrize("story", [stories.plug_and_unplug, stories.edit_protected])
 def test_a_task_that_fails_halfway_says_what_it_did_and_the_next_one_finishes(story, kit, with_faulty_write):
-    def forbid_and_run_again(task, undisturbed, number):
-        result, _later = with_faulty_write(task, undisturbed, number, 403, "before")
+    def forbid_and_run_again(turn):
+        result, _later = with_faulty_write(turn, 403, "before")
         accepted = [each for each in result.writes if each.status < 300]
         assert result["changed"] == bool(accepted)
         if not result.get("failed"):  # forceDelete is often for admins only, so there is another way.
@@ -86,7 +88,7 @@ def test_a_task_that_fails_halfway_says_what_it_did_and_the_next_one_finishes(st
         assert "HTTP 403" in result["msg"]
         assert len(result["done"]) == len(accepted)
         assert all(each in result["msg"] for each in result["done"])
-        task()
+        turn.task()
 
     go_round(kit.census, story(kit), forbid_and_run_again)
 
@@ -95,12 +97,13 @@ def test_a_task_that_fails_halfway_says_what_it_did_and_the_next_one_finishes(st
 def test_every_request_is_turned_away_once(story, kit, faults, count):
     """A 401 stands for an expired token. It and a 429 promise that nothing happened, so writes meet those too."""
 
-    def turn_away(task, undisturbed, _point):
+    def turn_away(turn):
+        task, undisturbed = turn.task, turn.undisturbed
         injected = {"GET": (401, 429, *SERVER_ERRORS), "POST|PUT|DELETE": (429, 401)}
         for service in {each.service for each in undisturbed.requests} - {"keystone"}:
             for methods, statuses in injected.items():
-                for turn, status in zip(range(60), itertools.cycle(statuses)):  # Together, every other request.
-                    faults.rule(service, methods, skip=turn, status=status, headers={"Retry-After": "0"})
+                for skip, status in zip(range(60), itertools.cycle(statuses)):  # Together, every other request.
+                    faults.rule(service, methods, skip=skip, status=status, headers={"Retry-After": "0"})
         result = task()
         faults.clear()
         met = [each for each in result.requests if each.status in injected["GET"]]
@@ -124,7 +127,7 @@ def test_a_failed_read_is_never_taken_for_absent(kit, faults, count):
     replacement = server.using(availability_zone="az2", image_name="debian", network=[{"name": "backend"}])
     gone = [task.using(state="absent") for task in (server, attachment)]
     for task in (server, volume, attachment, fleet, replacement, *gone):
-        reads = {(each.service, shape(each)) for each in task.check().requests if each.service != "keystone"}
+        reads = {(each.service, shape(each.path)) for each in task.check().requests if each.service != "keystone"}
         for (service, path), status in itertools.product(sorted(reads), (404, 503)):  # That 404 is a proxy's.
             faults.rule(service, "GET", path, status=status, count=-1, headers={"Retry-After": "3600"})
             result = task.run()

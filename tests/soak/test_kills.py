@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from tests.support import stories
-from tests.support.kills import kill_after_write
+from tests.support.kills import kill_after
 from tests.support.laps import go_round
 from tests.support.playbook import MODULE
 from tests.support.samples import POOLED
@@ -17,11 +17,11 @@ HELD_FOR = 6  # Seconds
 
 @pytest.mark.parametrize("story", stories.all_stories(quick=[stories.rebuild, stories.edit_protected]))
 def test_killed_after_each_write(story, kit, count):
-    def kill_and_run_again(task, undisturbed, number):
-        writes_of_the_dead = kill_after_write(task, number)
-        count("kill points")
-        task()
-        assert len(writes_of_the_dead()) == number
+    def kill_and_run_again(turn):
+        was_killed = kill_after(turn.point, turn.task)
+        assert was_killed or turn.point.may_not_come
+        count("kill points", was_killed)
+        turn.task()
 
     go_round(kit.census, story(kit), kill_and_run_again)
 

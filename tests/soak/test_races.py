@@ -3,11 +3,12 @@
 import pytest
 
 from tests.support import stories
-from tests.support.kills import after_write
+from tests.support.kills import at_write
 from tests.support.laps import go_round
 from tests.support.playbook import play
 from tests.support.samples import POOLED, blank
 from tests.support.tasks import together
+from tests.support.writes import Write
 
 RIVALS = 3
 
@@ -70,16 +71,16 @@ def test_forks_attach_and_detach_many_volumes(is_protected, kit, cloud, playbook
 
 @pytest.mark.parametrize("story", [stories.update, stories.resize, stories.rebuild])
 def test_someone_locks_the_server_after_each_write(story, kit, cloud):
-    def lock_for_a_while(task, _undisturbed, number):
+    def lock_for_a_while(turn):
         (server,) = cloud.servers(kit.name)
-        with after_write(number, lambda: cloud.act(server, "lock", {"locked_reason": "audit"})):
-            result = task.run()
+        with at_write(turn.point, after=lambda: cloud.act(server, "lock", {"locked_reason": "audit"})):
+            result = turn.task.run()
         assert result["changed"]
         assert cloud.server(server)["locked"]
         cloud.act(server, "unlock")
         if result.get("failed"):
             assert "someone else has locked" in result["msg"]
-            task()
+            turn.task()
 
     go_round(kit.census, story(kit), lock_for_a_while)
 
@@ -98,7 +99,7 @@ def test_someone_deletes_the_server_in_the_middle(doing, kit, cloud):
         "rebuild": server.using(image_name="debian"),
         "attach": kit.attach.using(instance=kit.name, volume=volume["id"]),
     }[doing]
-    with after_write(1, lambda: cloud.delete_server(*cloud.servers(kit.name))):
+    with at_write(Write(), after=lambda: cloud.delete_server(*cloud.servers(kit.name))):
         result = task.fails()
 
     assert result["changed"]

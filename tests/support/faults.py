@@ -1,5 +1,7 @@
 """Make devcloud misbehave, or behave like another cloud. tests/devcloud/README.md has the details."""
 
+from tests.support.writes import SERVICES
+
 
 class Faults:
     """Calls add up, and each one restarts the counts of the rules. The `cloud` fixtures meet no fault."""
@@ -12,6 +14,11 @@ class Faults:
         """`faults.rule("nova", "POST", "/servers$", status=504, when="after")`"""
         rule.update(service=service, method=method, path=path)
         self._set(rules=[*self._settings.get("rules", []), rule])
+
+    def at(self, write, **rule):
+        """`faults.at(Write("POST", "/servers$"), status=403)`"""
+        for service in SERVICES:
+            self.rule(service, write.method, write.path, skip=write.skip, **rule)
 
     def latency(self, seconds):
         self._set(latency=seconds)

@@ -1,11 +1,10 @@
 """Stories for tests/support/laps.py. Each sets the scene, and returns moves that end where they began."""
 
-import time
-
 import pytest
 
+from tests.support import replaces
 from tests.support.laps import Move
-from tests.support.samples import BACKEND, BARE, POOLED, blank, existing
+from tests.support.samples import BACKEND, BARE, POOLED, blank
 
 
 def named_disk(kit):
@@ -81,28 +80,6 @@ def rebuild_unseen(kit):
     return there_and_back("rebuild", server, {"user_data": "#!/bin/sh\n"}, {"user_data": "#cloud-config\n"})
 
 
-def replace_building_first(kit):
-    """The floating IP moves over, and a volume that the task does not list survives its flag."""
-    server = kit.server.using(allow_replace=True, network=[POOLED])
-    there, back = there_and_back("replace", server, {"availability_zone": "az2"}, {"availability_zone": "az1"})
-    unlisted = kit.attach.using(instance=kit.name, volume=kit.cloud.create_volume()["id"], delete_on_termination=True)
-    return [Move("", unlisted), there, Move("", unlisted), back]
-
-
-def replace_deleting_first(kit):
-    """Both servers need the root volume, which is flagged to go with either, and the user's port."""
-    port = kit.cloud.create_port()
-    time.sleep(1)  # A port as young as its server may be Nova's, which costs the first replace a write more.
-    root = existing(kit.cloud.create_volume(image="cirros"), boot_index=0, delete_on_termination=True)
-    server = kit.server.using(
-        allow_replace=True,
-        image_name=None,
-        block_device=[root],
-        network=[{"port": port["id"], "floating_ip_pool": "public"}],
-    )
-    return there_and_back("replace", server, {"availability_zone": "az2"}, {"availability_zone": "az1"})
-
-
 def attach_and_detach(kit):
     """On a protected server, whose lock is lifted for each."""
     kit.server(deletion_protection=True)
@@ -159,8 +136,7 @@ def fleet_grow_and_prune(kit):
 
 # The longest come first, so that xdist's workers finish together.
 STORIES = (
-    replace_building_first,
-    replace_deleting_first,
+    *replaces.STORIES,
     create_and_delete,
     fleet_rollout,
     fleet_grow_and_prune,
@@ -179,5 +155,7 @@ STORIES = (
 )
 
 
-def all_stories(quick=()):
-    return [pytest.param(story, marks=[pytest.mark.quick] * (story in quick)) for story in STORIES]
+def all_stories(quick=(), without=()):
+    return [
+        pytest.param(story, marks=[pytest.mark.quick] * (story in quick)) for story in STORIES if story not in without
+    ]

@@ -1,0 +1,37 @@
+"""What a replace may leave when the cloud rejects one of its writes."""
+
+import re
+
+from tests.support.census import differences, notes
+
+# What a policy that forbids such deletions leaves in the project. A server keeps its ports and volumes.
+UNDELETABLE = {
+    r"/servers/[^/]+$": ("servers", "ports", "volumes"),
+    r"/ports/[^/]+$": ("ports",),
+    r"/volumes/[^/]+$": ("volumes",),
+    r"/floatingips/[^/]+$": ("floating_ips",),
+}
+
+
+def assert_as_it_began(before, after, forbidden=()):
+    """`forbidden` are requests of a kind that the cloud rejects for good. Returns whether they left anything."""
+    deletions = [each.path for each in forbidden if each.method == "DELETE"]
+    stuck = {
+        kind for path, kinds in UNDELETABLE.items() for each in deletions if re.search(path, each) for kind in kinds
+    }
+
+    def is_excused(difference):
+        if difference.trait == "exists":
+            return not difference.before and difference.kind in stuck
+        if deletions and difference.trait in ("tags", "metadata"):  # The note stays while anything is left to do.
+            is_note = set(notes(after)).__contains__
+            then, now = difference.before, difference.after
+            if isinstance(now, dict):
+                return then == {key: value for key, value in now.items() if not is_note(key)}
+            return then == [each for each in now if not is_note(each)]
+        return False
+
+    found = differences(before, after)
+    wrong = [each for each in found if not is_excused(each)]
+    assert not wrong, "it did not end as it began:\n" + "\n".join(map(str, wrong))
+    return bool(found)
