@@ -197,7 +197,7 @@ class Walker:
             assert is_public or "floating_ip_pool" not in nic
             assert not is_public or "floating_ip" not in nic
             groups = nic.get("security_groups", asked.get("security_groups"))
-            if groups is not None:
+            if groups is not None and (port["port_security_enabled"] or "port" not in nic):
                 assert set(port["security_groups"]) >= {ids[each] for each in groups}
 
 

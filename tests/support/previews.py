@@ -72,7 +72,7 @@ def _disagreements_on_the_server(preview, before, after):
     then, now, fields = _aspects(before), _aspects(after), set(preview.fields)
     is_replaced = before["servers"].keys() != after["servers"].keys()
     if is_replaced != (preview["action"] == "replace"):
-        yield f"the action is {preview['action']}, but the servers went from {[*before['servers']]} to {[*after['servers']]}"
+        yield f"the action is {preview['action']}, and the server is {'new' if is_replaced else 'the same'}"
     differing = {aspect for aspect in CAUSES if then[aspect] != now[aspect]}
     unseen = {"zone"} if "SHELVED_OFFLOADED" in (then["status"], now["status"]) else set()
     for aspect in differing - unseen - set(REMADE if is_replaced else ()):

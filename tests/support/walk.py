@@ -104,7 +104,7 @@ class Walk:
             omitted = self.random.sample(sorted(given), self.random.choice([1, 2, 4, len(given)]))
             given = {name: value for name, value in given.items() if name in edit or name not in omitted}
         order = {"create_before_destroy": False} if self.chance(0.15) else {}
-        consent = {self.random.choice(CONSENTS): True} if self.chance(0.6) else {}
+        consent = {self.random.choices(CONSENTS, [1, 1, 4])[0]: True} if self.chance(0.8) else {}
         return {"name": self.name, **given, **order, **consent}
 
     def mishap(self, preview):
