@@ -91,7 +91,8 @@ class Run:
 
     def write_tags(self, step):
         assert self.server.state in UP
-        self.edit(**with_tags({*self.server.tags, *step.add, *step.record} - set(step.remove)))
+        tags = {*self.server.tags, *(self.server.record.untidy_tags or self.server.record.tags())}
+        self.edit(**with_tags(tags - (step.present - step.wanted) | (step.wanted - step.present)))
 
     def write_metadata(self, step):
         self.needs(UP)

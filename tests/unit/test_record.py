@@ -97,8 +97,35 @@ def test_conflicting_tags_are_unknown_and_spoil_no_others(conflicting):
     assert parse_record([*conflicting, "sp1.pw.1.cccccccc"]) == Record({"pw": Entry(frozenset({"cccccccc"}))})
 
 
+A, B, C = (letter * 8 for letter in "abc")
+
+
 @pytest.mark.parametrize(
-    "tag", ["sp1.", "sp1.later", "sp1.ud.1.aaaa", "sp1.ud.1.AAAAAAAA", "sp1.ud.x.aaaaaaaa", "sp1.protected.no"]
+    ("tags", "entry"),
+    [
+        ([f"md.1.{A}", f"md.2.{B}{C}"], Entry(frozenset({A, B, C}))),
+        ([f"md.1.{A}", "none.md"], Entry(frozenset({A}))),
+        ([f"bd.1.{A}", f"bd.7a.{B}"], Entry(frozenset({A}))),
+        ([f"bd.1.{A}", f"bd.2a.{A}{B}"], Entry(frozenset({A, B}), assumed=True)),
+        ([f"pw.1.{A}", f"pw.1.{B}"], Entry(frozenset({A, B}))),
+        ([f"im.2.{B}{C}", f"im.2.{A}{C}"], Entry(frozenset({A, C}))),
+        (["none.rt", f"rt.1a.{B}"], Entry(frozenset({B}), assumed=True)),
+    ],
+)
+def test_a_subject_that_is_being_rewritten_stays_known(tags, entry):
+    record = parse_record(f"sp1.{tag}" for tag in tags)
+    assert list(record.entries.values()) == [entry]
+    assert record.is_half_written
+    assert not parse_record(record.tags()).is_half_written
+
+
+def test_scraps_of_an_unknown_subject_are_no_reason_to_write():
+    assert not parse_record([f"sp1.md.7.{A}", f"sp1.ud.1.{A}", f"sp1.ud.1.{B}", f"sp1.pw.1.{C}"]).is_half_written
+
+
+@pytest.mark.parametrize(
+    "tag",
+    ["sp1.", "sp1.later", "sp1.ud.1.aaaa", "sp1.ud.1.AAAAAAAA", "sp1.ud.x.aaaaaaaa", "sp1.protected.no", "sp1.n01.aZ"],
 )
 def test_an_unrecognised_tag_means_nothing_and_is_kept(tag):
     assert parse_record([tag]) == Record(unrecognised=(tag,))

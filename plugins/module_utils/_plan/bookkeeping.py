@@ -11,6 +11,17 @@ from .change import change
 from .server_draft import ServerDraft
 from .steps import WriteTags
 
+_MAY_BE_ASSUMED = (
+    "admin_pass",
+    "block_device",
+    "hypervisor_hostname",
+    "image",
+    "personality",
+    "rebuild_trigger",
+    "scheduler_hints",
+    "user_data",
+)
+
 
 @dataclass(frozen=True)
 class RecordWrites:
@@ -26,14 +37,13 @@ def keep_record(draft: ServerDraft, is_protected: bool) -> RecordWrites:
         pending={},
         rebuild_after=None,
         unfinished=False,
-        replaces=known.replaces if draft.wanted.id else None,  # By id, the other server is out of sight.
         protected=is_protected,
         fleet=fleet or known.fleet,
     )
     if known.pending:  # A failed rebuild is being retried, and Nova already holds what that one sent.
         final = replace(final, entries={**final.entries, **known.pending, **by_code(draft.pending_entries)})
     joins_fleet = final.fleet != stored.fleet
-    if final == stored and not draft.changes:
+    if final == stored and not (draft.changes or stored.is_half_written):
         return RecordWrites()
 
     room = MAX_TAGS - len(draft.future.tags)
@@ -47,7 +57,7 @@ def keep_record(draft: ServerDraft, is_protected: bool) -> RecordWrites:
             draft.refuse(tags_do_not_fit(len(draft.future.tags), final))
     if obstacle:
         _warn_of_unrecorded(draft, obstacle, joins_fleet)
-        return RecordWrites(after=WriteTags(()) if draft.changed("tags") else None)
+        return RecordWrites(after=WriteTags() if draft.changed("tags") else None)
 
     _explain(draft, joins_fleet)
     fuller = final.with_entries(draft.optional_entries)
@@ -56,11 +66,12 @@ def keep_record(draft: ServerDraft, is_protected: bool) -> RecordWrites:
     elif draft.changed("tags"):
         draft.refuse(tags_do_not_fit(len(draft.future.tags), fuller))
     early = _early_record(draft)
-    add = tuple(tag for tag in draft.future.tags if tag not in draft.server.tags)
-    remove = tuple(tag for tag in draft.server.tags if tag not in draft.future.tags)
+    at_start = frozenset((*draft.server.tags, *(stored.untidy_tags or stored.tags())))
+    at_work = at_start if early == stored else frozenset((*draft.server.tags, *early.tags()))
+    at_end = frozenset((*draft.future.tags, *final.tags()))
     return RecordWrites(
-        before=WriteTags(tuple(early.tags())) if early.tags() != stored.tags() else None,
-        after=WriteTags(tuple(final.tags()), add, remove) if final.tags() != early.tags() or add or remove else None,
+        before=WriteTags(at_start, at_work) if at_start != at_work else None,
+        after=WriteTags(at_work, at_end) if at_work != at_end else None,
     )
 
 
@@ -88,7 +99,9 @@ def _explain(draft: ServerDraft, joins_fleet: bool) -> None:
     if draft.assumptions:
         after = dict.fromkeys(draft.assumptions, "(assumed to be as in the task)")
         effect = "only noted in the server's tags, so that a later edit is noticed"
-        draft.add(change("record", None, after, "update", draft.assumptions, effect=effect))
+        # They are noted one by one, so the id covers the task's values, which are the same for what a kill leaves.
+        values = {name: getattr(draft.wanted, name) for name in _MAY_BE_ASSUMED}
+        draft.add(change("record", None, after, "update", values, effect=effect))
     elif not draft.changes:
         effect = "only the server's own tags are written"
         draft.add(change("record", "(out of date)", "(current)", "update", None, effect=effect, is_routine=True))

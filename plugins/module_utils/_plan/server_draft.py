@@ -123,7 +123,9 @@ class ServerDraft(Draft):
 def _with_rebuild_settled(catalog: Catalog, server: Server) -> Server:
     """If a run died around a rebuild, Nova's action log tells whether the pending values came true."""
     record = server.record
-    if record.rebuild_after is None or server.state == "error":
+    if record.rebuild_after is None:  # Pending values count only under a mark, which comes last and goes first.
+        return replace(server, record=replace(record, pending={}))
+    if server.state == "error":
         return server
     since = rebuilds_since_mark(catalog, server)
     entries = dict(record.entries)

@@ -37,9 +37,8 @@ class EditServer(Step):
 @dataclass(frozen=True)
 class WriteTags(Step):
     states = EDITABLE
-    record: tuple[str, ...]
-    add: tuple[str, ...] = ()
-    remove: tuple[str, ...] = ()
+    present: frozenset[str] = frozenset()  # Both with the record. Only the tags that they differ in are touched.
+    wanted: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
 
 from .digest import Secret, digest
 from .resources import OWN_DESCRIPTION
@@ -33,6 +35,10 @@ CODES = {
     "user_data": "ud",
 }
 
+# How a subject is read while it has two versions. The others are only ever rewritten under a rebuild's mark.
+_READ_AS_UNION = frozenset({"bd", "md", "mv", "ng", "nw", "pw", "sg", "tg"})  # No password matches a union.
+_READ_AS_EITHER = frozenset({"az", "hv", "im", "nm", "rt"})  # Each version is one tag.
+
 _DIGEST_LENGTH = 8
 _DIGESTS_PER_TAG = 6
 _CODES_PER_TAG = 15
@@ -41,6 +47,8 @@ _PENDING = "next-"
 _ENTRY = re.compile(r"sp1\.(next-)?([a-z]{2})\.([0-9]{1,3})(a?)\.((?:[0-9a-f]{8})+)")
 _EMPTY = re.compile(r"sp1\.(next-)?none\.([a-z]{2}(?:-[a-z]{2})*)")
 _MARK = re.compile(r"sp1\.(?:(protected|unfinished)|(fleet)\.(.+)|(replaces)\.([0-9a-f]{32})|(rebuild)\.([0-9a-f]{8}))")
+_PADDING = re.compile(r"sp1\.pad\.[0-9]+")
+_FORMS = _ENTRY, _EMPTY, _MARK, _PADDING
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,13 @@ class Record:
     replaces: str | None = None
     fleet: str | None = None
     unrecognised: tuple[str, ...] = ()
+    untidy_tags: tuple[str, ...] = field(default=(), compare=False)  # All that it was read from, if not `tags()`.
+
+    @property
+    def is_half_written(self) -> bool:
+        """Whether an interrupted write left tags to tidy. Scraps of an unknown subject are not worth a write."""
+        surplus = set(self.untidy_tags).difference(self.tags())
+        return any(_PADDING.fullmatch(tag) or current_codes(tag).intersection(self.entries) for tag in surplus)
 
     def get(self, subject: str) -> Entry | None:
         return self.entries.get(CODES[subject])
@@ -141,32 +156,93 @@ def _chunks(items: Iterable[str], size: int) -> list[list[str]]:
     return [ordered[start : start + size] for start in range(0, len(ordered), size)]
 
 
-def parse_record(tags: Iterable[str]) -> Record:
-    headings: dict[tuple[bool, str], set[tuple[int, bool]]] = defaultdict(set)
-    digests: dict[tuple[bool, str], set[str]] = defaultdict(set)
-    marks: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    unrecognised = []
-    for tag in filter(is_record_tag, tags):
+@dataclass(frozen=True)
+class _Piece:
+    """What one tag says about one subject."""
+
+    tag: str
+    count: int = 0
+    assumed: bool = False
+    digests: frozenset[str] = frozenset()
+
+
+def _pieces(tags: Iterable[str]) -> dict[tuple[bool, str], list[_Piece]]:
+    """By whether they are pending, and by code."""
+    pieces = defaultdict(list)
+    for tag in sorted(tags):
         if match := _ENTRY.fullmatch(tag):
-            key = bool(match[1]), match[2]
-            headings[key].add((int(match[3]), bool(match[4])))
-            digests[key].update(re.findall("." * _DIGEST_LENGTH, match[5]))
+            digests = frozenset(re.findall("." * _DIGEST_LENGTH, match[5]))
+            pieces[bool(match[1]), match[2]].append(_Piece(tag, int(match[3]), bool(match[4]), digests))
         elif match := _EMPTY.fullmatch(tag):
             for code in match[2].split("-"):
-                headings[bool(match[1]), code].add((0, False))
-        elif match := _MARK.fullmatch(tag):
-            parts = [part for part in match.groups() if part]
-            marks[parts[0]].append((parts[-1], tag))
-        else:
-            unrecognised.append(tag)
+                pieces[bool(match[1]), code].append(_Piece(tag))
+    return pieces
 
+
+def _united(pieces: Iterable[_Piece]) -> Entry:
+    return reduce(or_, (Entry(piece.digests, piece.assumed) for piece in pieces), Entry())
+
+
+def _that_count(is_pending: bool, code: str, pieces: list[_Piece]) -> list[_Piece]:
+    """Those that a subject is read from. While it is rewritten, it has tags of both the old and the new version."""
+    versions = defaultdict(list)
+    for piece in pieces:
+        versions[piece.count, piece.assumed].append(piece)
+    sizes = {heading: len(_united(version).digests) for heading, version in versions.items()}
+    if list(sizes.values()) == [pieces[0].count]:
+        return pieces
+    if code in _READ_AS_UNION and not is_pending:
+        return [piece for piece in pieces if sizes[piece.count, piece.assumed] >= piece.count]
+    if code in _READ_AS_EITHER and not is_pending:
+        whole = [piece for piece in pieces if len(piece.digests) == piece.count]
+        return sorted(whole, key=lambda piece: not piece.digests)[:1]
+    return []
+
+
+def current_codes(tag: str) -> set[str]:
+    """The subjects whose present facts a tag is about."""
+    return {code for is_pending, code in _pieces([tag]) if not is_pending}
+
+
+def is_assumed_tag(tag: str) -> bool:
+    return any(piece.assumed for pieces in _pieces([tag]).values() for piece in pieces)
+
+
+def is_pending_tag(tag: str) -> bool:
+    return any(is_pending for is_pending, code in _pieces([tag]))
+
+
+def is_rebuild_tag(tag: str) -> bool:
+    return bool((match := _MARK.fullmatch(tag)) and match[6])
+
+
+def padding_tag(number: int) -> str:
+    return f"{PREFIX}pad.{number}"
+
+
+def idle_tags(tags: Collection[str]) -> set[str]:
+    """What an interrupted write left that a reader passes over."""
+    idle = set(filter(_PADDING.fullmatch, tags))
+    for (is_pending, code), pieces in _pieces(tags).items():
+        if code in _READ_AS_UNION | _READ_AS_EITHER and not is_pending:
+            counted = _that_count(is_pending, code, pieces)
+            idle.update(piece.tag for piece in pieces if piece.digests and piece not in counted)
+    return idle
+
+
+def parse_record(tags: Iterable[str]) -> Record:
+    own = sorted(set(filter(is_record_tag, tags)))
     sections: dict[bool, dict[str, Entry]] = {False: {}, True: {}}
-    for key, seen in headings.items():
-        count, assumed = min(seen)
-        if len(seen) == 1 and count == len(digests[key]):  # Otherwise tags are missing or conflict.
-            sections[key[0]][key[1]] = Entry(frozenset(digests[key]), assumed)
-    single = {name: found[0][0] for name, found in marks.items() if len(found) == 1}
-    return Record(
+    for (is_pending, code), pieces in _pieces(own).items():
+        if counted := _that_count(is_pending, code, pieces):
+            sections[is_pending][code] = _united(counted)
+
+    marks: dict[str, list[str]] = defaultdict(list)
+    for match in filter(None, map(_MARK.fullmatch, own)):
+        parts = [part for part in match.groups() if part]
+        marks[parts[0]].append(parts[-1])
+    single = {name: found[0] for name, found in marks.items() if len(found) == 1}
+    record = Record(
         entries=sections[False],
         pending=sections[True],
         rebuild_after=single.get("rebuild"),
@@ -174,5 +250,6 @@ def parse_record(tags: Iterable[str]) -> Record:
         unfinished="unfinished" in marks,
         replaces=single.get("replaces"),
         fleet=single.get("fleet"),
-        unrecognised=tuple(sorted(unrecognised)),
+        unrecognised=tuple(tag for tag in own if not any(form.fullmatch(tag) for form in _FORMS)),
     )
+    return record if record.tags() == own else replace(record, untidy_tags=tuple(own))
