@@ -33,7 +33,8 @@ def tag_requests(present: Set[str], wanted: Set[str]) -> list[TagRequest]:
         padding = [tag for tag in map(padding_tag, range(MAX_TAGS)) if tag not in present]
         return [*_adding(padding[: max(MAX_TAGS - len(present), 0)]), REPLACE_ALL]
 
-    tags, waiting, requests = set(present), _in_safe_order(present, wanted), []
+    tags, waiting = set(present), _in_safe_order(present, wanted)
+    requests: list[TagRequest] = []
     while waiting:
         request = waiting[0]
         if request.verb == "add" and len(tags) >= MAX_TAGS:
