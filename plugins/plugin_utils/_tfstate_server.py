@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Container
 
-from ..module_utils._arguments.generated import PASSWORD_KEY, expressible, expressible_metadata, expressible_tags
+from ..module_utils._arguments.generated import expressible, expressible_metadata, expressible_tags
 from ..module_utils._arguments.option import Arguments
 from ..module_utils._arguments.server import SERVER
 from ..module_utils._arguments.values import is_uuid, without_unset
+from ..module_utils._fields import is_secret_key
 from ..module_utils._state.resources import Json
 from ..module_utils._state.server import POWER_STATE_OF
 from ._tfstate_reader import Resource
@@ -63,7 +64,7 @@ def current_metadata(resource: Resource, actual: Json | None = None) -> dict[str
     configured = resource.attributes.get("metadata") or {}
     actual = configured if actual is None else actual
     metadata = expressible_metadata({key: actual[key] for key in configured if actual.get(key) is not None})
-    secrets = [key for key in configured if key.lower() == PASSWORD_KEY]
+    secrets = [key for key in configured if is_secret_key(key)]
     resource.notes += [f"The metadata key {key} is a secret, and was not copied." for key in secrets]
     if metadata != {key: value for key, value in configured.items() if key not in secrets}:
         resource.notes.append("metadata holds only the keys that the cloud has and a task can give, as they are there.")

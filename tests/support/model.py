@@ -53,7 +53,7 @@ class Model:
             self.make(kinds.FLAVOR, Flavor, name, vcpus=size, ram=512 * size, disk=size, extra_specs={})
         self.make(kinds.FLAVOR, Flavor, "m1.eph", vcpus=4, ram=4096, disk=4, ephemeral=4, swap=4096, extra_specs={})
         for name, cidr in (("private", "198.18.0.0/20"), ("backend", "198.18.16.0/20"), ("public", "198.19.0.0/20")):
-            network = self.make(kinds.NETWORK, Network, name, external=name == "public")
+            network = self.make(kinds.NETWORK, Network, name, external=name == "public", project_id=self.project_id)
             self.make(kinds.SUBNET, Subnet, f"{name}-v4", network_id=network.id, cidr=cidr)
         self.make(kinds.SERVER_GROUP, ServerGroup, "spread")
         named = {
@@ -107,6 +107,8 @@ class Model:
     def make_floating_ip(self, **fields):
         public = self.only(kinds.NETWORK, "public").id
         (address,) = self.addresses(public, [{}])
+        port = self.get(kinds.PORT, fields.get("port_id"))
+        fields = {"fixed_address": port and port.address(4), "created": self.now(), **fields}
         return self.make(kinds.FLOATING_IP, FloatingIp, address, network_id=public, **fields)
 
     def addresses(self, network_id, requests):
@@ -166,6 +168,12 @@ class Model:
 
     def holders(self, volume_id):
         return list(self.get(kinds.VOLUME, volume_id).devices)
+
+    def reservations(self, volume_id):
+        return {}
+
+    def marked_volumes(self, key, value):
+        return [volume for volume in self.search(kinds.VOLUME) if volume.marks.get(key) == value]
 
     def nic_tags(self, server_id):
         return {port.id: self.device_tags.get(port.id) for port in self.search(kinds.PORT, device_id=server_id)}

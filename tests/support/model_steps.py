@@ -2,8 +2,9 @@
 
 import re
 import string
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
+from ansible_collections.stackplan.compute.plugins.module_utils._plan.steps import port_key, volume_key
 from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import (
     FLAVOR,
     FLOATING_IP,
@@ -15,12 +16,14 @@ from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog i
     VOLUME,
     VOLUME_TYPE,
 )
-from ansible_collections.stackplan.compute.plugins.module_utils._state.nics import leftovers, match_nics
+from ansible_collections.stackplan.compute.plugins.module_utils._state.note import as_marks, as_tags, encode
 from ansible_collections.stackplan.compute.plugins.module_utils._state.record import (
     is_record_tag,
     own_description,
     parse_record,
+    replaces_tag,
 )
+from ansible_collections.stackplan.compute.plugins.module_utils._state.resources import OWN_KEYS, SERVER_MARK, Port
 from ansible_collections.stackplan.compute.plugins.module_utils._state.server import LOCK_REASON, Server
 from tests.support.model import Model
 
@@ -32,6 +35,7 @@ POWER = {
     "os-stop": ({"active"}, "stopped"),
     "pause": ({"active"}, "paused"),
     "unpause": ({"paused"}, "active"),
+    "suspend": ({"active"}, "suspended"),
     "resume": ({"suspended"}, "active"),
     "shelve": (UP, "shelved_offloaded"),
     "unshelve": ({"shelved_offloaded"}, "active"),
@@ -39,16 +43,19 @@ POWER = {
 HIDDEN = ("user_data", "personality", "adminPass")
 
 
-def take_steps(model, plan, count=None):
-    """With `count`, as a run that dies after that many."""
-    run = Run(model, plan.server and plan.server.id, own_description(model.project_id, plan.target[-1]))
-    was_locked = plan.server is not None and plan.server.has_own_lock
-    if was_locked and (not plan.ends_locked or any(step.is_blocked_by_lock for step in plan.steps)):
-        run.edit(locked=False, lock_reason="")
-    for step in plan.steps[:count]:
-        getattr(run, re.sub("(?<=.)([A-Z])", r"_\1", type(step).__name__).lower())(step)
-    if plan.ends_locked and count is None:
-        run.edit(locked=True, lock_reason=LOCK_REASON)
+class RejectedError(Exception):
+    """The cloud has refused a step, or failed to build the server."""
+
+
+def take_steps(model, plan, count=None, rejects=lambda step: False, made=None):
+    """With `count`, as a run that dies after that many. The ids of what it makes are added to `made`."""
+    run = Run(model, plan.server and plan.server.id, own_description(model.project_id, plan.key))
+    try:
+        for step in plan.steps[:count]:
+            run.take(step, rejects(step))
+    finally:
+        if made is not None:
+            made.update(run.made.values())
 
 
 def with_state(state):
@@ -68,6 +75,18 @@ class Run:
     model: Model
     server_id: str
     description: str
+    made: dict = field(default_factory=dict)
+
+    def take(self, step, is_rejected=False):
+        name = re.sub("(?<=.)([A-Z])", r"_\1", type(step).__name__).lower()
+        if is_rejected and name == "boot":
+            self.boot(step, fails=True)
+        if is_rejected:
+            raise RejectedError(name)
+        getattr(self, name)(step)
+
+    def on(self, step):
+        replace(self, server_id=step.server.id).take(step.step)
 
     @property
     def server(self):
@@ -78,7 +97,7 @@ class Run:
 
     def needs(self, states):
         assert self.server.state in states
-        assert not self.server.locked
+        assert not self.server.locked or self.server.has_own_lock  # Which is lifted for each request.
 
     def harms(self, what, if_running=False):
         if self.server.state != "stopped" or not if_running:
@@ -89,10 +108,43 @@ class Run:
     def edit_server(self, step):
         self.edit(**{name: value or "" for name, value in step.attributes.items()})
 
+    def lock(self, step):
+        self.edit(locked=True, lock_reason=LOCK_REASON)
+
+    def unlock(self, step):
+        self.edit(locked=False, lock_reason="")
+
     def write_tags(self, step):
-        assert self.server.state in UP
-        tags = {*self.server.tags, *(self.server.record.untidy_tags or self.server.record.tags())}
-        self.edit(**with_tags(tags - (step.present - step.wanted) | (step.wanted - step.present)))
+        self._retag(self.server_id, step.wanted - step.present, step.present - step.wanted)
+
+    def _retag(self, server_id, added=(), removed=()):
+        server = self.model.get(SERVER, server_id)
+        assert server.state in UP
+        tags = {*server.tags, *(server.record.untidy_tags or server.record.tags())}
+        self.model.edit(SERVER, server_id, **with_tags(tags - set(removed) | set(added)))
+
+    def write_note(self, step):
+        holder = self.made.get(step.holder, step.holder)
+        parts = encode(step.content, step.kind, holder)
+        if step.kind is Server:
+            self._retag(holder, as_tags(parts))
+        elif step.kind is Port:
+            self.model.edit(PORT, holder, tags=tuple(as_tags(parts)))
+        else:
+            marks = {**self.model.get(VOLUME, holder).marks, **as_marks(parts), SERVER_MARK: step.mark}
+            self.model.edit(VOLUME, holder, marks=marks)
+
+    def erase_note(self, step):
+        holder = step.note.holder
+        if isinstance(holder, Server):
+            self._retag(holder.id, removed=as_tags(step.note.parts))
+        elif isinstance(holder, Port):
+            self.model.edit(PORT, holder.id, tags=())
+        else:
+            self.model.edit(VOLUME, holder.id, marks={})
+
+    def end_replace(self, step):
+        self._retag(self.server_id, removed=[replaces_tag(step.mark)])
 
     def write_metadata(self, step):
         self.needs(UP)
@@ -130,7 +182,7 @@ class Run:
         guest.update({name: request.get(name, guest[name] if name == "user_data" else None) for name in HIDDEN})
         self.model.rebuild_log[self.server_id].append((self.model.now(), True))
 
-    def boot(self, step):
+    def boot(self, step, fails=False):
         model, request = self.model, step.request["server"]
         assert step.version <= model.version("nova")
         hints = step.request.get("os:scheduler_hints", {})
@@ -153,8 +205,11 @@ class Run:
             **with_tags(request["tags"]),
         ).id
         model.guests[self.server_id] = {name: request.get(name) for name in HIDDEN}
-        for nic in step.nics:
-            self._plug(nic)
+        self.made["server"] = self.server_id
+        if fails:
+            self.edit(has_booted=False, **with_state("error"))
+        for position, nic in enumerate(() if fails else step.nics):
+            self._plug(nic, self.made.get(port_key(position)))
         if request.get("networks") == "auto":
             groups = [each["name"] for each in request.get("security_groups", ())]
             port = model.make_port(model.only(NETWORK, "private").id, device_id=self.server_id)
@@ -162,6 +217,7 @@ class Run:
         for disk in sorted(request.get("block_device_mapping_v2", ()), key=lambda disk: disk["boot_index"] != 0):
             if disk["destination_type"] == "volume":
                 self._attach(self._volume_for(disk), disk["delete_on_termination"], disk.get("tag"))
+        self.edit(launched=model.now())
 
     def delete(self, step):
         model, server = self.model, self.model.get(SERVER, step.server.id)
@@ -172,6 +228,8 @@ class Run:
             if goes_with_it or volume_id in step.discarded:
                 model.remove(VOLUME, volume_id)
         for port in server.ports:
+            for each in step.released if port.name else ():
+                self._point(each.id, None)
             self._release(port, is_deleted=not (port.name or port.description))
         model.remove(SERVER, server.id)
 
@@ -179,15 +237,22 @@ class Run:
 
     def plug(self, step):
         self.needs(POWERED | {"paused"})
-        port_id = self._plug(step.nic, by_nova=False)
+        port_id = self._plug(step.nic)
         if step.nic.floating:
             self._associate(port_id, step.nic.floating)
 
-    def _plug(self, nic, by_nova=True):
-        description = "" if nic.is_made_by_nova and by_nova else self.description
+    def prepare_port(self, step):
+        self.made[step.key] = self._prepare(step.nic)
+
+    def _prepare(self, nic):
+        description = "" if nic.is_made_by_nova else self.description
         port_id = nic.port_id or self.model.make_port(nic.network_id, description=description).id
-        assert not self.model.get(PORT, port_id).device_id
         self._edit_port(port_id, nic.attributes)
+        return port_id
+
+    def _plug(self, nic, prepared=None):
+        port_id = prepared or self._prepare(nic)
+        assert not self.model.get(PORT, port_id).device_id
         self.model.edit(PORT, port_id, device_id=self.server_id)
         self.model.device_tags[port_id] = nic.tag
         return port_id
@@ -195,7 +260,9 @@ class Run:
     def unplug(self, step):
         self.needs(POWERED | {"paused"})
         self.harms("interrupted", if_running=True)
-        self._release(step.port, is_deleted=not step.port.name)
+        for each in step.port.floating_ips if step.port.name else ():
+            self._point(each.id, None if each.is_own else each.port_id)
+        self._release(step.port, is_deleted=not (step.port.name or step.port.description))
 
     def _release(self, port, is_deleted):
         self.model.edit(PORT, port.id, device_id="")
@@ -204,12 +271,27 @@ class Run:
 
     def _delete_port(self, port_id):
         for floating_ip in self.model.search(FLOATING_IP, port_id=port_id):
-            self.model.edit(FLOATING_IP, floating_ip.id, port_id=None)
+            self._point(floating_ip.id, None)
         self.model.remove(PORT, port_id)
 
+    def delete_port(self, step):
+        port = self.model.get(PORT, step.port.id)
+        if port and not port.device_id:
+            assert port.is_own
+            self._delete_port(port.id)
+
     def edit_port(self, step):
-        self._edit_port(step.port.id, step.attributes)
-        if not step.port.addresses.keys() <= self.model.get(PORT, step.port.id).addresses.keys():
+        before = self.model.get(PORT, step.port.id)
+        lifted = step.port.floating_ips if "fixed_ips" in step.attributes else ()
+        for each in lifted:
+            self._point(each.id, None)
+        self._edit_port(before.id, step.attributes)
+        for each in lifted:
+            self._point(each.id, before.id)
+        if (
+            before.device_id == self.server_id
+            and before.addresses.keys() - self.model.get(PORT, before.id).addresses.keys()
+        ):
             self.harms("interrupted", if_running=True)
 
     def _edit_port(self, port_id, attributes):
@@ -218,7 +300,13 @@ class Run:
         groups = tuple(attributes.get("security_groups", port.groups if is_secured else ()))
         assert all(model.get(SECURITY_GROUP, group) for group in groups)
         assert is_secured or not groups
-        model.edit(PORT, port_id, groups=groups, port_security=is_secured)
+        model.edit(
+            PORT,
+            port_id,
+            groups=groups,
+            port_security=is_secured,
+            device_id=attributes.get("device_id", port.device_id),
+        )
         if "allowed_address_pairs" in attributes:
             pairs = attributes["allowed_address_pairs"]
             pairs = frozenset((pair["ip_address"], pair.get("mac_address", port.mac)) for pair in pairs)
@@ -227,40 +315,66 @@ class Run:
             addresses = model.addresses(port.network_id, attributes["fixed_ips"])
             others = [each for each in model.search(PORT) if each.id != port_id]
             assert not any(addresses.keys() & each.addresses.keys() for each in others)
+            assert all(each.fixed_address in addresses for each in model.search(FLOATING_IP, port_id=port_id))
             model.edit(PORT, port_id, addresses=addresses)
 
     def set_floating_ip(self, step):
-        for displaced in step.port.floating_ips:
-            self.model.edit(FLOATING_IP, displaced.id, port_id=None)
-        self._associate(step.port.id, step.floating)
+        for displaced in self.model.search(FLOATING_IP, port_id=step.port.id):
+            self._point(displaced.id, None)
+        if step.floating:
+            self._associate(step.port.id, step.floating)
 
     def _associate(self, port_id, floating):
-        if floating.existing:
-            self.model.edit(FLOATING_IP, floating.existing.id, port_id=port_id, description="")
-        elif spare := self.model.search(FLOATING_IP, description=self.description, port_id=None):
-            self.model.edit(FLOATING_IP, spare[0].id, port_id=port_id)
-        else:
+        if floating.existing is None:
             self.model.make_floating_ip(description=self.description, port_id=port_id)
+            return
+        self._point(floating.existing.id, port_id)
+        if not floating.stays_own:
+            self.model.edit(FLOATING_IP, floating.existing.id, description="")
 
-    def hand_over(self, step):
-        for port, floating_ips in zip(match_nics(self.model, step.nics, self.server), step.floating_ips):
-            for floating_ip in floating_ips if port and not port.floating_ips else ():
-                self.model.edit(FLOATING_IP, floating_ip.id, port_id=port.id)
+    def _point(self, floating_ip_id, port_id, address=None):
+        port = self.model.get(PORT, port_id) if port_id else None
+        assert not port_id or (address or port.address(4)) in port.addresses
+        assert not port_id or {each.id for each in self.model.search(FLOATING_IP, port_id=port_id)} <= {floating_ip_id}
+        self.model.edit(
+            FLOATING_IP, floating_ip_id, port_id=port_id, fixed_address=port and (address or port.address(4))
+        )
 
-    def sweep(self, step):
-        ports, floating_ips = leftovers(self.model, self.description)
-        for floating_ip in () if step.is_before_plugging else floating_ips:
-            self.model.remove(FLOATING_IP, floating_ip.id)
-        for port in ports:
-            if port.id not in step.keep:
-                self._delete_port(port.id)
+    def move_floating_ip(self, step):
+        assert self.model.get(FLOATING_IP, step.floating_ip.id).port_id in (
+            None,
+            step.floating_ip.port_id,
+            step.port_id,
+        )
+        self._point(step.floating_ip.id, step.port_id, step.fixed_address)
+
+    def release_floating_ip(self, step):
+        now = self.model.get(FLOATING_IP, step.floating_ip.id)
+        if now and now.port_id in (None, step.floating_ip.port_id):
+            assert now.is_own
+            self.model.remove(FLOATING_IP, now.id)
 
     # Volumes
 
     def make_volume(self, step):
+        attributes, name = step.attributes, step.attributes["name"]
+        assert not self.model.search(VOLUME, name=name)
+        self.made[volume_key(name)] = self._make_volume(
+            name, attributes["size"], attributes.get("imageRef"), attributes
+        )
+
+    def make_disk(self, step):
         attributes = step.attributes
-        assert not self.model.search(VOLUME, name=attributes["name"])
-        self._make_volume(attributes["name"], attributes["size"], attributes.get("imageRef"), attributes)
+        self.made[step.key] = self._make_volume("", attributes["size"], attributes.get("imageRef"), attributes)
+        marks = {key.removeprefix(OWN_KEYS): value for key, value in attributes["metadata"].items()}
+        self.model.edit(VOLUME, self.made[step.key], marks=marks)
+
+    def await_volume(self, step):
+        assert self.model.get(VOLUME, step.volume_id)
+
+    def delete_volume(self, step):
+        assert self.model.get(VOLUME, step.volume_id).status == "available"
+        self.model.remove(VOLUME, step.volume_id)
 
     def _make_volume(self, name, size, image_id, attributes):
         image, kind = self.model.get(IMAGE, image_id), self.model.get(VOLUME_TYPE, attributes.get("volume_type"))
@@ -269,7 +383,7 @@ class Run:
 
     def _volume_for(self, disk):
         if disk["source_type"] == "volume":
-            return disk.get("uuid") or self.model.only(VOLUME, disk["volume_name"]).id
+            return disk.get("uuid") or self.made[disk["volume_key"]]
         name = f"{self.server_id}-blank-vol" if disk["source_type"] == "blank" else ""
         return self._make_volume(name, disk["volume_size"], disk.get("uuid"), disk)
 
@@ -284,10 +398,20 @@ class Run:
 
     def _attach(self, volume_id, delete_on_termination, tag):
         assert self.model.get(VOLUME, volume_id).status == "available"
-        letter = string.ascii_lowercase[len(self.server.volumes) + bool(self.server.image_id)]
+        used = [each.device[-1] for each in self.model.attachments(self.server_id).values()]
+        letter = next(each for each in string.ascii_lowercase[bool(self.server.image_id) :] if each not in used)
         self.model.edit(VOLUME, volume_id, status="in-use", devices={self.server_id: f"/dev/vd{letter}"})
         self.model.device_tags[volume_id] = tag
         self.edit(volumes={**self.server.volumes, volume_id: delete_on_termination})
+
+    def detach(self, step):
+        self.needs(POWERED | {"paused", "shelved_offloaded"})
+        volumes = dict(self.server.volumes)
+        is_deleted = volumes.pop(step.volume_id) and self.server.state == "shelved_offloaded"
+        self.edit(volumes=volumes)
+        self.model.edit(VOLUME, step.volume_id, devices={}, status="available")
+        if is_deleted:
+            self.model.remove(VOLUME, step.volume_id)
 
     def flag_volume(self, step):
         assert self.model.version("nova") >= (2, 85)

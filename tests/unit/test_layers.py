@@ -23,7 +23,7 @@ def imported_by(path):
 def test_a_layer_imports_only_those_before_it(layer):
     libraries = set() if layer == "_cloud" else {"openstack", "keystoneauth1", "requests"}
     forbidden = {*LAYERS[LAYERS.index(layer) + 1 :], *libraries}
-    files = list((MODULE_UTILS / layer).glob("*.py"))
+    files = list((MODULE_UTILS / layer).rglob("*.py"))
 
     assert files
     assert [(path.name, name) for path in files for name in imported_by(path) if name in forbidden] == []

@@ -34,7 +34,9 @@ def delete_server(job: Job, step: steps.Delete) -> None:
     with contextlib.ExitStack() as stack:
         # On a user's idle port, no later run could tell that a floating IP of ours is left over.
         for port in (port for port in server.ports if is_users_port(server, port)):
-            stack.enter_context(floating_ips.lifted(own, port, [each for each in step.released if each.port_id == port.id]))
+            stack.enter_context(
+                floating_ips.lifted(own, port, [each for each in step.released if each.port_id == port.id])
+            )
         request_id = _request(own, step)
     if job.skips_wait:
         return

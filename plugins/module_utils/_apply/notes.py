@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from .._plan import steps
 from .._state.catalog import PORT
-from .._state.note import SERVER_MARK, as_marks, as_tags, encode, is_note_tag
+from .._state.note import as_marks, as_tags, encode, is_note_tag
 from .._state.record import replaces_tag
-from .._state.resources import OWN_KEYS, Port, Volume
+from .._state.resources import OWN_KEYS, SERVER_MARK, Port, Volume
 from .job import Job
 
 

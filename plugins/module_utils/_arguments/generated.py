@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from .._fields import is_secret_key
 from .nested import placeholders
 from .option import Arguments, Options
 from .server import SERVER
 from .validate import clean
 from .values import repeated, without_unset
-
-PASSWORD_KEY = "admin_pass"  # Cloudbase-init reads the Windows password from this key of the metadata.
 
 
 def expressible(options: Options, **arguments: Any) -> Arguments:
@@ -25,7 +24,7 @@ def expressible(options: Options, **arguments: Any) -> Arguments:
 
 def expressible_metadata(metadata: Mapping[str, str]) -> dict[str, str]:
     """The entries that a task can give, and that are not known to be secret."""
-    keys = [key for key in _distinct(metadata) if key.lower() != PASSWORD_KEY]
+    keys = [key for key in _distinct(metadata) if not is_secret_key(key)]
     return {key: metadata[key] for key in keys if expressible(SERVER, metadata={key: metadata[key]})}
 
 

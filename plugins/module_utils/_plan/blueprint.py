@@ -128,11 +128,6 @@ def design(
     )
 
 
-def remainder(task: WantedServer) -> Change:
-    """Stands in an approval for what a new server only gets once it runs, such as its floating IPs."""
-    return change("remainder", None, None, "update", task)
-
-
 def _flavor_and_image(draft: Draft, wanted: WantedServer) -> tuple[Flavor, Image | None]:
     if wanted.flavor is None:
         draft.refuse("a new server needs flavor_name, flavor_id or flavor_min")

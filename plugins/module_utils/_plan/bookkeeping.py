@@ -11,17 +11,6 @@ from .change import change
 from .server_draft import ServerDraft
 from .steps import WriteTags
 
-_MAY_BE_ASSUMED = (
-    "admin_pass",
-    "block_device",
-    "hypervisor_hostname",
-    "image",
-    "personality",
-    "rebuild_trigger",
-    "scheduler_hints",
-    "user_data",
-)
-
 
 @dataclass(frozen=True)
 class RecordWrites:
@@ -99,9 +88,8 @@ def _explain(draft: ServerDraft, joins_fleet: bool) -> None:
     if draft.assumptions:
         after = dict.fromkeys(draft.assumptions, "(assumed to be as in the task)")
         effect = "only noted in the server's tags, so that a later edit is noticed"
-        # They are noted one by one, so the id covers the task's values, which are the same for what a kill leaves.
-        values = {name: getattr(draft.wanted, name) for name in _MAY_BE_ASSUMED}
-        draft.add(change("record", None, after, "update", values, effect=effect))
+        # They are noted one by one, so the id covers the whole task, which is the same for what a kill leaves.
+        draft.add(change("record", None, after, "update", draft.wanted, effect=effect))
     elif not draft.changes:
         effect = "only the server's own tags are written"
         draft.add(change("record", "(out of date)", "(current)", "update", None, effect=effect, is_routine=True))

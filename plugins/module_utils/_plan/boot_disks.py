@@ -10,8 +10,8 @@ from .._fields import KNOWN_AFTER_APPLY, is_unknown
 from .._state.catalog import SNAPSHOT, VOLUME, VOLUME_TYPE
 from .._state.digest import digest
 from .._state.disks import identity
-from .._state.note import DISK_MARK, SERVER_MARK, volume_mark
-from .._state.resources import OWN_KEYS, Flavor, Image, Json, Volume
+from .._state.note import volume_mark
+from .._state.resources import DISK_MARK, OWN_KEYS, SERVER_MARK, Flavor, Image, Json, Volume
 from .._state.server import Server
 from .._state.wanted import Disk, Ref, WantedServer
 from .._versions import BOOTS_MULTIATTACH, EDITS_FLAG, TAKES_VOLUME_TYPE, Version
@@ -61,7 +61,8 @@ def design_disks(
             mapping |= _existing(draft, result, disk, ref, flavor, zone, around.holders)
         else:
             mapping |= _made_by_nova(draft, result, disk, flavor, image)
-        if disk.is_made_at_boot and around.makes_all_first:
+        is_left_to_image = disk.is_root and image is not None and image.brings_volumes
+        if disk.is_made_at_boot and around.makes_all_first and not is_left_to_image:
             mapping = _made_first(draft, result, position, mapping, zone, around.spare_volumes)
         if mapping["source_type"] == "volume":
             _guard_against_failed_build(draft, result, disk, mapping, bool(around.holders))
@@ -136,6 +137,8 @@ def _made_by_nova(draft: Draft, result: BootDisks, disk: Disk, flavor: Flavor, r
         mapping["uuid"], smallest = (
             (image.id, 0 if disk.is_root else image.min_disk) if image else (KNOWN_AFTER_APPLY, 0)
         )
+        if image and image.root_snapshot_id and not disk.is_root:  # Such an image is itself empty.
+            mapping |= {"source_type": "snapshot", "uuid": image.root_snapshot_id}
     elif disk.source:
         snapshot = draft.find(SNAPSHOT, disk.source, "block_device")
         mapping["uuid"], smallest = (snapshot.id, snapshot.size) if snapshot else (KNOWN_AFTER_APPLY, 0)

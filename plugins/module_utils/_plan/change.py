@@ -9,6 +9,7 @@ from typing import Any
 from .._fields import COSTS, Action, is_unknown, most_disruptive
 from .._state.resources import Json
 from .._state.server import Server
+from .._state.wanted import Given
 from .steps import Step
 
 Removal = tuple[str, ...]  # What kind of thing goes, and then what identifies it.
@@ -36,6 +37,16 @@ def change(field_name: str, before: Any, after: Any, action: Action, wanted: Any
     cost = COSTS[action]
     usual = Change(field_name, before, after, action, wanted, cost.effect, cost.consent, cost.erases)
     return replace(usual, **overrides)
+
+
+def remainder(task: Given) -> Change:
+    """Stands in an approval for what a new resource only gets once it exists, such as a server's floating IPs."""
+    return change("remainder", None, None, "update", task)
+
+
+def undoing(server_id: str) -> Change:
+    """Stands in an approval for putting this server back as its note says."""
+    return change("way back", None, None, "update", None, resource_id=server_id)
 
 
 @dataclass(frozen=True)

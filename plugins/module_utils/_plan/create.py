@@ -11,12 +11,12 @@ from .._state.old_server import OldServer
 from .._state.record import Record
 from .._state.server import Server
 from .._state.wanted import WantedServer, as_newborn
-from .blueprint import design, remainder
-from .change import Plan
+from .blueprint import design
+from .change import Plan, remainder, undoing
 from .draft import Draft
 from .replace.inherit import inherit
 from .replace.plan import made_ahead
-from .replace.way_back import WayBack, undoing
+from .replace.way_back import WayBack
 from .server_draft import ServerDraft
 from .spares import find_spares
 from .surroundings import Surroundings

@@ -15,6 +15,7 @@ from .._versions import EDITS_FLAG, SETS_FLAG_ON_ATTACH, SHOWS_DEVICE_TAGS
 from .new_disk import (
     check_attachable,
     check_named_volume,
+    check_type,
     guest_options,
     is_scratch,
     local_facts,
@@ -24,7 +25,7 @@ from .new_disk import (
 )
 from .server_draft import ServerDraft
 from .steps import Attach, FlagVolume
-from .volume import grow_volume, has_type
+from .volume import grow_volume
 
 
 def with_root_settled(catalog: Catalog, wanted: WantedServer, server: Server) -> WantedServer:
@@ -135,13 +136,9 @@ def _compare_attached(draft: ServerDraft, disk: Disk, volume: Volume, origin: ob
     if identity(disk):
         label = f"volume {volume.name or volume.id}"
     if disk.volume_name:
-        check_named_volume(draft, replace(disk, volume_type=None), volume)
-    if disk.volume_type and not has_type(draft.catalog, volume, disk.volume_type):
-        draft.unverified.append("block_device")
-        draft.warn(
-            f"its {label} has the type {volume.volume_type}, not {disk.volume_type}, and is left as it is: "
-            f"retype the volume {volume.id} in Cinder, or change volume_type in the task"
-        )
+        check_named_volume(draft, disk, volume)
+    else:
+        check_type(draft, disk, volume)
     if disk.is_root and disk.source_type == "image" and volume.snapshot_id and guest_options(disk):
         draft.unverified.append("block_device")
         options = ", ".join(name for name, value in guest_options(disk))

@@ -6,13 +6,13 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from .._fields import ALLOW_REBUILD, ALLOW_REPLACE
+from .._fields import ALLOW_REBUILD, ALLOW_REPLACE, HIDDEN
 from .._state.catalog import SERVER_GROUP
 from .._state.digest import Secret
 from .._state.normalise import query_text
 from .._state.resources import id_of
 from .._state.wanted import Hints
-from .server_draft import HIDDEN, ServerDraft
+from .server_draft import ServerDraft
 
 NEW_HIDDEN = "(hidden, changed)"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .._fields import KNOWN_AFTER_APPLY
 from .._state.catalog import SERVER, VOLUME, VOLUME_ZONE
@@ -16,7 +16,7 @@ from .._state.wanted import Disk, Ref, WantedVolume
 from .draft import Draft
 from .reservations import clear_stale_reservations
 from .steps import AwaitVolume, Step
-from .volume import check_healthy, check_not_reserved, design_volume, fixed_differences, grow_volume
+from .volume import check_healthy, check_not_reserved, design_volume, fixed_differences, grow_volume, has_type
 
 _GUEST_OPTIONS = ("tag", "disk_bus", "device_type", "guest_format")
 
@@ -81,8 +81,19 @@ def as_wanted_volume(disk: Disk, zone: str | None = None) -> WantedVolume:
 
 
 def check_named_volume(draft: Draft, disk: Disk, volume: Volume) -> None:
-    for name, before, after in fixed_differences(draft, as_wanted_volume(disk), volume):
+    for name, before, after in fixed_differences(draft, as_wanted_volume(replace(disk, volume_type=None)), volume):
         draft.refuse(f"block_device: the volume {volume} has the {name} {before}, not {after}, and is never replaced")
+    check_type(draft, disk, volume)
+
+
+def check_type(draft: Draft, disk: Disk, volume: Volume) -> None:
+    """Report a volume of another type than its entry's, which is no reason to erase it."""
+    if disk.volume_type and not has_type(draft.catalog, volume, disk.volume_type):
+        draft.unverified.append("block_device")
+        draft.warn(
+            f"its {'root ' * disk.is_root}volume {volume.name or volume.id} has the type {volume.volume_type}, not {disk.volume_type}, "
+            f"and is left as it is: retype the volume {volume.id} in Cinder, or change volume_type in the task"
+        )
 
 
 def check_available(draft: Draft, volume: Volume, holder_ids: Sequence[str]) -> tuple[Step, ...]:

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from .._arguments.server_rules import MAX_TAGS
 from .._state.describe import Plugged, group_names
 from .._state.nics import has_addresses, has_tag, left_to, listed_ports, wanted_floating_ip
+from .._state.note import Note, encode
+from .._state.old_server import read_old_server, short_note
 from .._state.resources import FloatingIp, Json, Port
+from .._state.server import EDITABLE, Server
 from .._state.wanted import Nic
 from .._versions import SHOWS_DEVICE_TAGS
 from .addresses import design_floating, refuse_dropped_pool, with_floating
-from .change import Removal
+from .change import Removal, undoing
 from .groups import (
     groups_after,
     has_lost_its_firewall,
@@ -22,7 +26,18 @@ from .groups import (
 from .new_nic import design_nic, edited_port, nic_facts, port_edits, port_once_made, shown_nic, shown_pairs, shown_port
 from .server_draft import ServerDraft
 from .spares import departing, fate, leftover_change, own_things, removal, removal_step
-from .steps import DeletePort, EditPort, Floating, Plug, ReleaseFloatingIp, SetFloatingIp, Step, Unplug
+from .steps import (
+    DeletePort,
+    EditPort,
+    EraseNote,
+    Floating,
+    Plug,
+    ReleaseFloatingIp,
+    SetFloatingIp,
+    Step,
+    Unplug,
+    WriteNote,
+)
 
 
 def as_plugged(draft: ServerDraft) -> list[Plugged]:
@@ -117,7 +132,11 @@ def _edit(draft: ServerDraft, entry: Nic, port: Port) -> Port:
             edits["security_groups"] = list(future.groups)
     steps: list[Step] = [EditPort(port, edits)] if edits else []
     removes: list[Removal] = removed_groups(draft, port, future)
-    effects = ["the NIC loses its address"] if "fixed_ips" in edits else []
+    effects = []
+    if "fixed_ips" in edits:
+        effects.append("the NIC loses its address")
+        steps = _with_floating_ips_noted(draft, nic, port, steps)
+        draft.leaves_leftovers = True  # In the record, which holds both addresses meanwhile.
 
     held = left_to(nic, draft.wanted.network or (), port)
     floating = _floating_change(draft, nic, held)
@@ -145,6 +164,19 @@ def _edit(draft: ServerDraft, entry: Nic, port: Port) -> Port:
             removes=tuple(removes),
         )
     return future
+
+
+def _with_floating_ips_noted(draft: ServerDraft, nic: Nic, port: Port, steps: list[Step]) -> list[Step]:
+    """A port's floating IPs are off it while it is readdressed, and only a note can tell of one that the task omits."""
+    server = draft.server
+    if set(port.floating_ips) <= {wanted_floating_ip(draft.catalog, nic, port.floating_ips)} or draft.wanted.id:
+        return steps
+    content = short_note(read_old_server(draft.catalog, server), (), [port.id], is_stopped=False)
+    note = Note(server, encode(content, Server, server.id))
+    if server.state not in EDITABLE or len(server.tags) + 2 * len(server.record.tags()) + len(note.parts) > MAX_TAGS:
+        return steps
+    draft.follow_ups.append(undoing(server.id))
+    return [WriteNote(Server, server.id, content), *steps, EraseNote(note)]
 
 
 def _floating_change(draft: ServerDraft, nic: Nic, held: list[FloatingIp]) -> Floating | None:

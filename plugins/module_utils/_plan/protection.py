@@ -52,12 +52,10 @@ def refuse_if_locked_by_others(draft: Draft, server: Server) -> None:
         draft.refuse(f"someone else has locked the server {server}{reason}, and must unlock it first")
 
 
-def refuse_if_protected(draft: Draft, server: Server, action: str, wanted: WantedServer | None = None) -> None:
+def refuse_if_protected(draft: Draft, server: Server, action: str, wanted: WantedServer) -> None:
     """Where the mark cannot be removed, an earlier task's unlocking and the word of this one stand in for that."""
     is_mark_stuck = server.state not in EDITABLE and not server.is_busy
-    if not server.is_protected or (
-        is_mark_stuck and not server.locked and wanted and wanted.deletion_protection is False
-    ):
+    if not server.is_protected or (is_mark_stuck and not server.locked and wanted.deletion_protection is False):
         return
     here = f", and in this one too, since the server is {server.status}" if is_mark_stuck else ""
     draft.refuse(f"deletion_protection forbids a {action}: set it to false in an earlier task{here}")

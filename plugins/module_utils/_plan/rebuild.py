@@ -34,7 +34,7 @@ def refuse_losses(draft: ServerDraft, action: Action) -> None:
 def plan_rebuild(draft: ServerDraft) -> Rebuild:
     wanted, server = draft.wanted, draft.server
     draft.rebuilds = True
-    refuse_if_protected(draft, server, "rebuild")
+    refuse_if_protected(draft, server, "rebuild", wanted)
     refuse_losses(draft, "rebuild")
     image = _image(draft)
     make_room_for(draft, image)

@@ -14,8 +14,7 @@ from .._state.resources import Json
 from .._state.server import Server
 from .._state.wanted import WantedServer
 from . import steps
-from .blueprint import remainder
-from .change import Plan, change
+from .change import Plan, change, remainder
 from .create import plan_create
 from .delete import plan_delete
 from .disks import with_root_settled

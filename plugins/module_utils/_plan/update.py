@@ -163,7 +163,9 @@ def _in_place(draft: ServerDraft, is_protected: bool, ending: tuple[Step, ...]) 
     last = max((place for place, step in placed), default=0)
     placed = [(last if isinstance(step, ReleaseFloatingIp) else place, step) for place, step in placed]
     if writes.after and _can_take(draft, "tags", writes.after):
-        placed.append((route.places(writes.after)[-1], writes.after))
+        # As soon as the work is done, since the next run might not be able to repeat that in a later state.
+        places = route.places(writes.after)
+        placed.append((next((place for place in places if place >= last), places[-1]), writes.after))
     steps = (*route.interleave(placed), *ending)
 
     if draft.changes:

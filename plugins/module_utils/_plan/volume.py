@@ -10,13 +10,13 @@ from .._arguments.values import is_uuid, without_unset
 from .._fields import KNOWN_AFTER_APPLY
 from .._state.catalog import IMAGE, SNAPSHOT, VOLUME, VOLUME_TYPE, VOLUME_ZONE, Catalog, Kind
 from .._state.describe import describe_volume
-from .._state.matching import refers_to
+from .._state.disks import is_from_image
 from .._state.origin import with_origins
 from .._state.resources import Volume, id_of
 from .._state.wanted import Ref, WantedVolume
 from .._versions import GROWS_ATTACHED
 from .._wording import some
-from .change import Change, Plan, change
+from .change import Plan, change, remainder
 from .draft import Draft, ambiguity
 from .image import resolve_image
 from .reservations import clear_stale_reservations
@@ -26,7 +26,9 @@ _SOURCE_ARGUMENTS = {"snapshot": "snapshot_id", "volume": "source_vol_id"}
 
 
 def find_volumes(catalog: Catalog, wanted: WantedVolume) -> Sequence[Volume]:
-    return Draft(catalog, "volume", wanted.key, wanted.key).candidates(VOLUME, Ref(wanted.key, "id" if wanted.id else "name"))
+    return Draft(catalog, "volume", wanted.key, wanted.key).candidates(
+        VOLUME, Ref(wanted.key, "id" if wanted.id else "name")
+    )
 
 
 def plan_volume(catalog: Catalog, wanted: WantedVolume, found: Sequence[Volume]) -> Plan:
@@ -53,14 +55,9 @@ def plan_volume(catalog: Catalog, wanted: WantedVolume, found: Sequence[Volume])
     outcome = with_origins(outcome, "volume", wanted.key)
     draft.add(change("volume", None, shown, "create", {"task": wanted, "image_id": future.image_id}), step)
     if wanted.read_only:
-        draft.follow_ups.append(_remainder(wanted))
+        draft.follow_ups.append(remainder(wanted))
         return draft.finish(outcome=outcome, next_goal=wanted)
     return draft.finish(outcome=outcome, optional_wait="state")
-
-
-def _remainder(wanted: WantedVolume) -> Change:
-    """Stands in an approval for making a new volume read-only, which takes a request of its own."""
-    return change("remainder", None, None, "update", wanted)
 
 
 def design_volume(draft: Draft, wanted: WantedVolume, argument: str | None = None) -> tuple[MakeVolume, Volume]:
@@ -73,13 +70,14 @@ def design_volume(draft: Draft, wanted: WantedVolume, argument: str | None = Non
         zone=wanted.zone,
         read_only=bool(wanted.read_only),
     )
-    smallest = 0
+    smallest, snapshot_id = 0, None
     if wanted.source and wanted.source_type == "image":
         image = resolve_image(draft, wanted.source, argument or f"image_{wanted.source.by}")
         future, smallest = (
             replace(future, image_id=image.id, image_name=image.name, bootable=True),
             image.min_disk,
         )
+        snapshot_id = image.root_snapshot_id  # Such an image is itself empty.
     elif wanted.source and wanted.source_type == "snapshot":
         snapshot = draft.find(SNAPSHOT, wanted.source, argument or "snapshot_id")
         future = replace(future, snapshot_id=snapshot.id if snapshot else KNOWN_AFTER_APPLY)
@@ -107,8 +105,8 @@ def design_volume(draft: Draft, wanted: WantedVolume, argument: str | None = Non
         "metadata": wanted.metadata,
         "volume_type": id_of(volume_type),
         "availability_zone": wanted.zone,
-        "imageRef": future.image_id,
-        "snapshot_id": future.snapshot_id,
+        "imageRef": None if snapshot_id else future.image_id,
+        "snapshot_id": snapshot_id or future.snapshot_id,
         "source_volid": future.source_volume_id,
     }
     return MakeVolume(without_unset(attributes)), future
@@ -130,8 +128,12 @@ def fixed_differences(draft: Draft, wanted: WantedVolume, volume: Volume) -> Ite
         yield "availability_zone", volume.zone, wanted.zone
     source = wanted.source
     if source and wanted.source_type == "image":
-        by_name_now = volume.image_id and refers_to(draft.catalog, IMAGE, source, volume.image_id)
-        if not (source.names(volume.image_id, volume.image_name) or by_name_now):
+        may_be_gone = volume.snapshot_id and not draft.candidates(IMAGE, source)  # Cinder only knows its snapshot.
+        if not (
+            is_from_image(draft.catalog, volume, source)
+            or source.names(volume.image_id, volume.image_name)
+            or may_be_gone
+        ):
             yield "image", volume.image_name or volume.image_id, source.value
     elif source:
         origin = volume.source_volume_id if wanted.source_type == "volume" else volume.snapshot_id
@@ -201,7 +203,7 @@ def _update(draft: Draft, wanted: WantedVolume, volume: Volume) -> Volume:
         if volume.status != "available":
             draft.missing[f"read_only cannot change while the volume is {volume.status}: detach it first"] = "read_only"
         flag = SetReadOnly(volume.id, wanted.read_only)
-        part_of = _remainder(wanted) if wanted.read_only else None
+        part_of = remainder(wanted) if wanted.read_only else None
         draft.add(
             change("read_only", volume.read_only, wanted.read_only, "update", wanted.read_only, part_of=part_of), flag
         )

@@ -9,7 +9,7 @@ from dataclasses import replace
 from .._arguments.values import is_uuid
 from .catalog import IMAGE, SNAPSHOT, VOLUME, Catalog
 from .matching import match, refers_to
-from .resources import Image, Volume
+from .resources import DISK_MARK, Image, Volume
 from .server import Server
 from .wanted import Disk, Ref
 
@@ -100,7 +100,11 @@ def origin_facts(disks: Sequence[Disk]) -> list[tuple[object, ...] | None]:
 
 
 def was_made_at_boot(volume: Volume, server: Server) -> bool:
-    if server.recalls("made_volumes", volume.id) or volume.name == f"{server.id}-blank-vol":
+    if (
+        server.recalls("made_volumes", volume.id)
+        or volume.name == f"{server.id}-blank-vol"
+        or DISK_MARK in volume.marks
+    ):
         return True
     return not volume.name and _source_type(volume) != "blank" and server.predates(volume.created)
 

@@ -14,14 +14,12 @@ from .catalog import Catalog
 from .digest import digest
 from .nics import leftovers
 from .record import own_description
-from .resources import Json, Port, Volume
+from .resources import SERVER_MARK, Json, Port, Volume
 from .server import EDITABLE, Server
 from .wanted import WantedServer
 
 Holder = Union[Server, Port, Volume]
 
-SERVER_MARK = "server"  # Among a volume's marks: whose replace it is part of.
-DISK_MARK = "disk"  # Which block_device entry it was made for.
 
 _TAG = re.compile(r"sp1\.n([0-9]{2})\.([\w-]+)")
 _KEY = re.compile(r"n([0-9]{2})")

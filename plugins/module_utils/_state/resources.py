@@ -15,6 +15,8 @@ Json = dict[str, Any]
 
 OWN_DESCRIPTION = "Made by stackplan.compute for server "
 OWN_KEYS = "stackplan.replace."  # Starts the keys that a replace under way keeps in a volume's metadata.
+SERVER_MARK = "server"  # One of those keys: whose replace it is part of.
+DISK_MARK = "disk"  # Another: which block_device entry it was made for.
 
 
 def moment(text: str | None) -> str:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from ..._arguments.server_rules import MAX_TAGS
 from ..._fields import is_unknown
 from ..._state.catalog import NETWORK, Catalog
-from ..._state.note import DISK_MARK, Note, as_tags, encode, is_note_tag, volume_mark
+from ..._state.note import Note, as_tags, encode, is_note_tag, volume_mark
 from ..._state.old_server import OldServer, full_note, short_note
-from ..._state.resources import Json, Port, Volume
+from ..._state.resources import DISK_MARK, Json, Port, Volume
 from ..._state.server import EDITABLE, Server
 from ..blueprint import Blueprint
 from ..draft import Draft

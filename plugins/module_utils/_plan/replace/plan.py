@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..._fields import ALLOW_REPLACE, COSTS
-from ..._state.note import DISK_MARK, Note
+from ..._state.note import Note
 from ..._state.old_server import OldServer
-from ..._state.resources import Volume
+from ..._state.resources import DISK_MARK, Volume
 from ..._state.server import EDITABLE, Server
 from ..._state.wanted import as_newborn
-from ..blueprint import Blueprint, design, remainder
-from ..change import Plan
+from ..blueprint import Blueprint, design
+from ..change import Plan, remainder, undoing
 from ..draft import Draft
 from ..new_disk import shown_disk
 from ..server_draft import ServerDraft
@@ -32,7 +32,7 @@ from .notes import are_part_of, plan_notes, still_to_write
 from .preflight import check_quota, likely_rejections, losses
 from .removal import OldServerFate, deletion_steps, plan_removal
 from .sharing import Order, Sharing, find_sharing, one_way_steps
-from .way_back import WayBack, undoing
+from .way_back import WayBack
 
 _NO_ROOM = (
     "If the cloud has no room for both servers, in a quota or in a server group, "

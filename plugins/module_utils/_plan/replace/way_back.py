@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 from ..._state.catalog import FLOATING_IP, PORT, VOLUME, Catalog
 from ..._state.disks import attached_volumes, identity, was_made_at_boot
 from ..._state.nics import leftovers
-from ..._state.note import DISK_MARK, Note, find_notes
+from ..._state.note import Note, find_notes
 from ..._state.old_server import RESTORED, OldServer
 from ..._state.record import own_description, server_mark
-from ..._state.resources import FloatingIp, Port, Volume, port_json
+from ..._state.resources import DISK_MARK, FloatingIp, Port, Volume, port_json
 from ..._state.server import POWER_STATE_OF, SHELVED, Server
 from ..._state.wanted import Conduct, WantedServer
 from ..._versions import EDITS_FLAG
-from ..change import Change, Plan, change
+from ..change import Change, Plan, change, undoing
 from ..draft import Draft
 from ..protection import refuse_if_locked_by_others
 from ..reservations import clear_stale_reservations
@@ -47,11 +47,6 @@ class WayBack:
     old: OldServer
     made: Collection[str] = field(default_factory=frozenset)  # The ids of the servers and volumes that the run made.
     deletes_last: bool = False  # For a cloud that would not delete the new server.
-
-
-def undoing(old_id: str) -> Change:
-    """Stands in an approval for the way back from a replace of this server."""
-    return change("way back", None, None, "update", None, resource_id=old_id)
 
 
 def plan_way_back(catalog: Catalog, goal: WayBack, servers: Sequence[Server]) -> Plan:
@@ -131,11 +126,11 @@ def _undo_change(old: Server, new: Server | None) -> Change:
     effect = f"the old server ({old.id}) is put back as it was"
     if new is None or not new.has_booted:
         return change(
-            "unfinished replace", "(under way)", "(undone)", "update", None, effect=effect, part_of=undoing(old.id)
+            "unfinished_work", "(under way)", "(undone)", "update", None, effect=effect, part_of=undoing(old.id)
         )
     effect += f", and the new one ({new.id}) is deleted with its root disk"
     return change(
-        "unfinished replace", "(under way)", "(undone)", "replace", new.id, effect=effect, part_of=undoing(old.id)
+        "unfinished_work", "(under way)", "(undone)", "replace", new.id, effect=effect, part_of=undoing(old.id)
     )
 
 
