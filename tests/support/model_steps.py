@@ -216,7 +216,7 @@ class Run:
             model.edit(PORT, port.id, groups=tuple(groups) or port.groups)
         for disk in sorted(request.get("block_device_mapping_v2", ()), key=lambda disk: disk["boot_index"] != 0):
             if disk["destination_type"] == "volume":
-                self._attach(self._volume_for(disk), disk["delete_on_termination"], disk.get("tag"))
+                self.attach_volume(self._volume_for(disk), disk["delete_on_termination"], disk.get("tag"))
         self.edit(launched=model.now())
 
     def delete(self, step):
@@ -394,9 +394,9 @@ class Run:
     def attach(self, step):
         self.needs(POWERED | {"paused", "shelved_offloaded"})
         volume_id = step.volume_id or self.model.only(VOLUME, step.volume_name).id
-        self._attach(volume_id, step.delete_on_termination, step.tag)
+        self.attach_volume(volume_id, step.delete_on_termination, step.tag)
 
-    def _attach(self, volume_id, delete_on_termination, tag):
+    def attach_volume(self, volume_id, delete_on_termination, tag):
         assert self.model.get(VOLUME, volume_id).status == "available"
         used = [each.device[-1] for each in self.model.attachments(self.server_id).values()]
         letter = next(each for each in string.ascii_lowercase[bool(self.server.image_id) :] if each not in used)

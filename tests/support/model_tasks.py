@@ -1,13 +1,17 @@
 """From a module's arguments to a plan for the model, and from there to the outcome."""
 
+from dataclasses import replace
+
+from ansible_collections.stackplan.compute.plugins.module_utils._plan.approval import plan_ids
 from ansible_collections.stackplan.compute.plugins.module_utils._plan.fleet import assign, plan_fleet
 from ansible_collections.stackplan.compute.plugins.module_utils._plan.guard import objections, permission_of
+from ansible_collections.stackplan.compute.plugins.module_utils._plan.replace.way_back import plan_way_back
 from ansible_collections.stackplan.compute.plugins.module_utils._plan.server import plan_server
 from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import SERVER
 from ansible_collections.stackplan.compute.plugins.module_utils._state.normalise import wanted_fleet, wanted_server
 from ansible_collections.stackplan.compute.plugins.module_utils._tasks import fleet, instance
 from tests.support.model import Model
-from tests.support.model_steps import take_steps
+from tests.support.model_steps import RejectedError, take_steps
 from tests.support.samples import ON_PRIVATE
 
 WEB = {"name": "web", **ON_PRIVATE}
@@ -32,20 +36,52 @@ def reasons_against(plan, consents):
     return objections(plan, permission_of(consents, check_mode=False))
 
 
-def carry_out(model, goal):
-    """With every consent. Returns the plans that it took, after which nothing may be left to do."""
+def carry_out(model, goal, approval=None):
+    """With every consent. Returns the plans that it took, after which nothing may be left to do.
+
+    Each must be covered by the `approval`, and by the ids of the first.
+    """
     plans = []
     while not (current := plan_for(model, goal)).is_settled:
-        assert reasons_against(current, ALL_CONSENT) == []
+        assert reasons_against(current, ALL_CONSENT | {"expect_plan": approval}) == []
         assert not plans or (plans[-1].next_goal and len(plans) < MAX_ROUNDS), f"left over: {current.changes}"
         plans.append(current)
+        assert reasons_against(current, ALL_CONSENT | {"expect_plan": plan_ids(plans[0])}) == []
         take_steps(model, current)
         goal = current.next_goal or goal
     return plans
 
 
-def apply(model, arguments):
-    return carry_out(model, wanted(arguments))
+def interrupt(model, arguments, count, is_rejected=False):
+    """Run the task until `count` steps are taken. Then it dies, or the next step is rejected and it takes its way back.
+
+    Returns whether it had that many steps.
+    """
+    goal, made, tried = wanted(arguments), set(), []
+    first = plan_for(model, goal)
+
+    def is_last(step):
+        tried.append(step)
+        if len(tried) > count and not is_rejected:
+            raise KeyboardInterrupt
+        return len(tried) > count
+
+    try:
+        while not (current := plan_for(model, goal)).is_settled:
+            take_steps(model, current, rejects=is_last, made=made)
+            goal = current.next_goal or goal
+    except KeyboardInterrupt:
+        return True
+    except RejectedError:
+        if first.way_back:
+            back = plan_way_back(model, replace(first.way_back, made=made), model.search(SERVER, name=goal.name))
+            take_steps(model, back)
+        return True
+    return False
+
+
+def apply(model, arguments, approval=None):
+    return carry_out(model, wanted(arguments), approval)
 
 
 def model_with(arguments):

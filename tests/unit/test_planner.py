@@ -23,11 +23,13 @@ from tests.support.samples import BACKEND, MOTD, ON_PRIVATE, POOLED, PRIVATE, SW
 
 STOP, REBUILD, REPLACE = "allow_stopping_for_update", "allow_rebuild", "allow_replace"
 OFF = {"power_state": "shutoff"}
+OFFLINE = {"network": None, "network_mode": "none"}
 FIXED = {"name": "private", "fixed_ip_v4": "198.18.0.10"}
 DATA = blank(volume_name="data")
 UNNAMED = blank()
 ROOT = {"source_type": "image", "volume_size": 2, "boot_index": 0, "delete_on_termination": True}
 REBUILDS = "WriteTags Rebuild WriteTags"
+REPLACES = "Boot Delete EndReplace"
 
 
 class Edit(NamedTuple):
@@ -65,14 +67,14 @@ EDITS = {
     "shelve": Edit("power_state", {}, {"power_state": "shelved_offloaded"}, "update", None, "shelve"),
     "shelve with ephemeral disks": Edit(
         "power_state", {"flavor_name": "m1.eph"}, {"power_state": "shelved_offloaded"}, "update", REBUILD, "shelve"),
-    "protect": Edit("deletion_protection", {}, {"deletion_protection": True}, "update", None, "WriteTags"),
-    "NIC added": Edit("network", {}, network(PRIVATE, BACKEND), "update", None, "WriteTags Plug Sweep WriteTags"),
+    "protect": Edit("deletion_protection", {}, {"deletion_protection": True}, "update", None, "WriteTags Lock"),
+    "NIC added": Edit("network", {}, network(PRIVATE, BACKEND), "update", None, "WriteTags Plug WriteTags"),
     "NIC dropped": Edit(
         "network", network(PRIVATE, BACKEND), network(PRIVATE),
-        "update", STOP, "WriteTags Unplug Sweep WriteTags"),
+        "update", STOP, "WriteTags Unplug WriteTags"),
     "NIC dropped while off": Edit(
         "network", network(PRIVATE, BACKEND) | OFF, network(PRIVATE),
-        "update", None, "WriteTags Unplug Sweep WriteTags"),
+        "update", None, "WriteTags Unplug WriteTags"),
     "NIC readdressed": Edit("network", {}, network(FIXED), "update", STOP, "WriteTags EditPort WriteTags"),
     "NIC with an address readdressed": Edit(
         "network", network(FIXED), network({**FIXED, "fixed_ip_v4": "198.18.0.11"}),
@@ -91,47 +93,50 @@ EDITS = {
     "volume flagged": Edit(
         "block_device", disks(UNNAMED), disks({**UNNAMED, "delete_on_termination": True}),
         "update", None, "FlagVolume"),
-    "unnamed volume added": Edit("block_device", {}, disks(UNNAMED), "replace", REPLACE, "Boot Delete"),
+    "unnamed volume added":
+        Edit("block_device", {}, disks(UNNAMED), "replace", REPLACE, "Boot WriteTags Delete EndReplace"),
     "swap added": Edit(
         "block_device", {"flavor_name": "m1.eph"}, disks({**SWAP, "volume_size": 1}),
-        "replace", REPLACE, "Boot Delete"),
+        "replace", REPLACE, REPLACES),
     "flavor": Edit("flavor", {}, {"flavor_name": "m1.small"}, "resize", STOP, "Resize"),
     "flavor while off": Edit("flavor", OFF, {"flavor_name": "m1.small"}, "resize", None, "Resize"),
     "flavor minimum": Edit("flavor", {}, {"flavor_name": None, "flavor_min": {"vcpus": 2}}, "resize", STOP, "Resize"),
     "image": Edit("image", {}, {"image_name": "debian"}, "rebuild", REBUILD, REBUILDS),
     "image family": Edit("image", {}, {"image_name": None, "image_family": "debian"}, "rebuild", REBUILD, REBUILDS),
-    "image of a root volume": Edit("image", disks(ROOT), {"image_name": "debian"}, "replace", REPLACE, "Boot Delete"),
+    "image of a root volume": Edit("image", disks(ROOT), {"image_name": "debian"}, "replace", REPLACE, REPLACES),
     "user data": Edit("user_data", {}, {"user_data": "#cloud-config"}, "rebuild", REBUILD, REBUILDS),
     "user data cleared": Edit("user_data", {"user_data": "#!/bin/sh"}, {"user_data": ""}, "rebuild", REBUILD, REBUILDS),
     "user data beside personality":
-        Edit("user_data", {"personality": MOTD}, {"user_data": "#cloud-config"}, "replace", REPLACE, "Boot Delete"),
+        Edit("user_data", {"personality": MOTD}, {"user_data": "#cloud-config"}, "replace", REPLACE, REPLACES),
     "personality": Edit("personality", {}, {"personality": MOTD}, "rebuild", REBUILD, REBUILDS),
     "key": Edit("key_pair", {"key_pair": "key1"}, {"key_pair": "key2"}, "rebuild", REBUILD, REBUILDS),
     "trigger":
         Edit("rebuild_trigger", {"rebuild_trigger": "1"}, {"rebuild_trigger": "2"}, "rebuild", REBUILD, REBUILDS),
-    "zone": Edit("availability_zone", {}, {"availability_zone": "az2"}, "replace", REPLACE, "Boot Delete"),
+    "zone": Edit("availability_zone", {}, {"availability_zone": "az2"}, "replace", REPLACE, REPLACES),
     "zone, sharing an address": Edit(
         "availability_zone", network(FIXED), {"availability_zone_hints": "az2"},
-        "replace", REPLACE, "Delete Boot"),
-    "zone, sharing a volume":
-        Edit("availability_zone", disks(DATA), {"availability_zone": "az2"}, "replace", REPLACE, "Delete Boot"),
+        "replace", REPLACE, "WriteNote os-stop EditPort EditPort PreparePort Boot Delete EndReplace"),
+    "zone, sharing a volume": Edit(
+        "availability_zone", disks(DATA), {"availability_zone": "az2"},
+        "replace", REPLACE, "WriteNote os-stop Detach Boot Delete EndReplace"),
     "zone, with a floating IP": Edit(
         "availability_zone", network(POOLED), {"availability_zone": "az2"},
-        "replace", REPLACE, "Boot HandOver Delete"),
-    "hypervisor": Edit("hypervisor_hostname", {}, {"hypervisor_hostname": "node2"}, "replace", REPLACE, "Boot Delete"),
-    "config drive": Edit("config_drive", {}, {"config_drive": True}, "replace", REPLACE, "Boot Delete"),
+        "replace", REPLACE, "Boot MoveFloatingIp Delete EraseNote EndReplace"),
+    "hypervisor": Edit("hypervisor_hostname", {}, {"hypervisor_hostname": "node2"}, "replace", REPLACE, REPLACES),
+    "config drive": Edit("config_drive", {}, {"config_drive": True}, "replace", REPLACE, REPLACES),
     "config drive, deleting first": Edit(
-        "config_drive", {"create_before_destroy": False}, {"config_drive": True}, "replace", REPLACE, "Delete Boot"),
-    "hints": Edit("scheduler_hints", {}, {"scheduler_hints": {"group": "spread"}}, "replace", REPLACE, "Boot Delete"),
+        "config_drive", {"create_before_destroy": False}, {"config_drive": True},
+        "replace", REPLACE, "WriteNote PreparePort WriteNote Delete Boot EraseNote EndReplace"),
+    "hints": Edit("scheduler_hints", {}, {"scheduler_hints": {"group": "spread"}}, "replace", REPLACE, REPLACES),
     "network mode":
-        Edit("network_mode", {}, {"network": None, "network_mode": "none"}, "replace", REPLACE, "Boot Delete"),
+        Edit("network_mode", {}, {"network": None, "network_mode": "none"}, "replace", REPLACE, REPLACES),
 }
 # fmt: on
 every_edit = pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
 
 
-def steps_of(plan):
-    return " ".join(getattr(step, "verb", type(step).__name__) for step in plan.steps)
+def steps_of(*plans):
+    return " ".join(getattr(step, "verb", type(step).__name__) for plan in plans for step in plan.steps)
 
 
 def test_the_table_covers_every_field():
@@ -148,13 +153,12 @@ def test_an_edit_has_its_action_consent_and_steps(edit):
     assert [(each.field, each.action, each.consent) for each in planned.changes] == [
         (edit.field, edit.action, edit.consent)
     ]
-    assert steps_of(planned) == edit.steps
     assert planned.changes[0].erases == (edit.consent in (REBUILD, REPLACE))
     sufficient = [name for name in (None, *CONSENTS) if not reasons_against(planned, {name: True})]
     assert sufficient[0] == edit.consent
     assert sufficient == [None, STOP, REBUILD, REPLACE][-len(sufficient) :]
 
-    apply(model, arguments)
+    assert steps_of(*apply(model, arguments)) == edit.steps
     assert plan(model, arguments).is_settled
     assert (model.server().id == old.id) == (edit.action != "replace")
 
@@ -185,7 +189,7 @@ def test_a_server_found_by_id_is_renamed_and_never_replaced():
         ({}, {"flavor_name": "m1.small", **OFF}, "os-stop Resize", set()),
         (OFF, {"flavor_name": "m1.small", "power_state": "active"}, "Resize os-start", set()),
         (OFF, {"admin_pass": "one", "power_state": "active"}, "os-start SetPassword WriteTags", set()),
-        ({}, {"admin_pass": "one", **OFF}, "SetPassword os-stop WriteTags", set()),
+        ({}, {"admin_pass": "one", **OFF}, "SetPassword WriteTags os-stop", set()),
         ({}, {"tags": ["a"], "power_state": "shelved_offloaded"}, "WriteTags shelve", set()),
         ({"power_state": "shelved_offloaded"}, {"tags": ["a"], "power_state": "active"}, "unshelve WriteTags", set()),
         (
@@ -195,13 +199,13 @@ def test_a_server_found_by_id_is_renamed_and_never_replaced():
             {STOP, REBUILD},
         ),
         ({}, {"admin_pass": "one", "image_name": "debian", "key_pair": "key1"}, REBUILDS, {REBUILD}),
-        ({}, {"flavor_name": "m1.small", "image_name": "debian", "config_drive": True}, "Boot Delete", {REPLACE}),
-        ({}, network(BACKEND), "WriteTags Plug Unplug Sweep WriteTags", {STOP}),
+        ({}, {"flavor_name": "m1.small", "image_name": "debian", "config_drive": True}, REPLACES, {REPLACE}),
+        ({}, network(BACKEND), "WriteTags Plug Unplug WriteTags", {STOP}),
     ],
 )
 def test_several_edits_are_ordered_by_what_each_state_allows(before, after, steps, consents):
-    (first, *_) = apply(model_with(before), WEB | before | after)
-    assert steps_of(first) == steps
+    first, *rest = apply(model_with(before), WEB | before | after)
+    assert steps_of(first, *rest) == steps
     assert {each.consent for each in first.changes} - {None} == consents
 
 
@@ -217,7 +221,15 @@ def test_several_edits_are_ordered_by_what_each_state_allows(before, after, step
         ({"admin_pass": "one"}, {"image_name": "debian"}, "would lose the server's admin_pass"),
         ({"user_data": "#cloud-config"}, {"config_drive": True}, "would lose the server's user_data"),
         (disks(ROOT), {"config_drive": True}, "would lose the server's root volume"),
-        ({"key_pair": "key1"}, {"config_drive": True, "create_before_destroy": False}, "give key_pair in full"),
+        (
+            {"key_pair": "key1", "metadata": {"a": "1"}, **OFFLINE},
+            {"config_drive": True, "create_before_destroy": False, **OFFLINE},
+            "give metadata, key_pair, availability_zone in full",
+        ),
+        (network(POOLED), {}, "floating_ip: none"),
+        (network(POOLED), {"config_drive": True}, "floating_ip: none"),
+        ({}, {**network({**PRIVATE, "port_security_enabled": False}), "security_groups": ["web"]}, "filter nothing"),
+        ({}, {"state": "absent", "deletion_protection": True}, "both deletion_protection and state: absent"),
         ({}, {"image_name": "missing"}, "there is no image missing"),
         ({}, {"tags": [f"t{number}" for number in range(48)]}, "do not fit"),
     ],
@@ -232,7 +244,7 @@ def test_a_server_in_error_is_replaced_only_if_it_never_booted():
     assert "Out of luck" in reasons_against(plan(model, WEB), ALL_CONSENT)[0]
     model.edit(SERVER, model.server().id, has_booted=False)
     assert REPLACE in reasons_against(plan(model, WEB), {REBUILD: True})[0]
-    assert steps_of(apply(model, WEB)[0]) == "Boot Delete"
+    assert steps_of(*apply(model, WEB)) == REPLACES
 
 
 def test_an_unconfirmed_resize_is_confirmed_only_with_the_tasks_flavor():
@@ -278,7 +290,7 @@ def test_a_replace_keeps_an_unlisted_volume_or_is_refused():
 
     moved = WEB | {"availability_zone": "az2", "block_device": []}
     model = model_with_flagged_volume((2, 85))
-    assert steps_of(apply(model, moved)[0]) == "Boot FlagVolume Delete"
+    assert steps_of(*apply(model, moved)) == "Boot FlagVolume Delete EraseNote EndReplace"
     assert model.only(VOLUME, "theirs").status == "available"
     assert "needs Nova 2.85" in plan(model_with_flagged_volume((2, 84)), moved).problems[0]
 

@@ -16,6 +16,7 @@ from ..blueprint import Blueprint
 from ..draft import Draft
 from ..steps import PreparePort, WriteNote
 from .make_way import must_stop
+from .removal import OldServerFate
 from .sharing import Order, Sharing
 
 
@@ -27,11 +28,17 @@ class NoteWrites:
 
 
 def plan_notes(
-    draft: Draft, old: OldServer, sharing: Sharing, blueprint: Blueprint, ports: Sequence[PreparePort], stops: bool
+    draft: Draft,
+    old: OldServer,
+    sharing: Sharing,
+    fates: OldServerFate,
+    blueprint: Blueprint,
+    ports: Sequence[PreparePort],
+    stops: bool,
 ) -> NoteWrites:
     """`ports` are the steps that prepare the new server's, and `stops` is for stop_before_destroy."""
     server, mark = old.server, volume_mark(draft.catalog.project_id, draft.key)
-    volume_ids = {*(volume.id for volume in sharing.volumes), *(each for each, flag in server.volumes.items() if flag)}
+    volume_ids = {*(volume.id for volume in sharing.volumes), *(each for each in fates.kept if server.volumes[each])}
     port_ids = {*(port.id for port in sharing.ports), *sharing.addresses}
     short = short_note(old, volume_ids, port_ids, stops or must_stop(old, sharing))
     on_server = WriteNote(Server, server.id, short) if server.state in EDITABLE else None

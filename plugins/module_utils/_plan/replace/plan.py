@@ -147,7 +147,7 @@ def _building(parts: _Replace, progress: Progress) -> tuple[Plan, bool]:
     if progress.new is None:
         check_quota(draft, old_draft, blueprint, deletes_first)
     early, late = port_steps(blueprint.boot.nics, sharing)
-    writes = plan_notes(draft, old, sharing, blueprint, [*early, *late], task.conduct.stop_before_destroy)
+    writes = plan_notes(draft, old, sharing, parts.fates, blueprint, [*early, *late], task.conduct.stop_before_destroy)
     steps: list[Step] = [
         *still_to_write(writes.first, progress.notes),
         *blueprint.preparations,
