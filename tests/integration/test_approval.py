@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.samples import BARE, POOLED, TINY, UNKNOWN, blank, existing
+from tests.support.samples import BACKEND, BARE, POOLED, PRIVATE, TINY, blank, existing
 
 SITE = """
 - hosts: localhost
@@ -81,6 +81,7 @@ def test_one_review_covers_a_playbook_on_an_empty_project(playbook, project):
 
     applied = playbook(SITE, env=env, extra_vars=approved)
     assert applied.changed == ["server", "attachments", "fleet"]
+    assert (list(applied.stats), len(applied.stats["stackplan_applied"])) == (["stackplan_applied"], 5)
     servers = {server["name"]: server for server in project.servers()}
     assert sorted(servers) == ["db", "web-01", "web-02"]
     assert servers["web-02"]["metadata"] == {"database": servers["db"]["addresses"]["lan"][0]["addr"]}
@@ -101,9 +102,9 @@ def test_a_blank_approval_approves_nothing(instance, volume, attach, fleet, clou
             unreviewed(task, expect_plan=nothing)
         assert task.check(expect_plan=[])["changed"]
 
-    assert instance.ok(name=server["name"], expect_plan=[]).plan == []
-    assert volume.ok(name=disk["name"], expect_plan=None).plan == []
-    assert fleet.ok(name=name, count=0, expect_plan="").plan == []
+    for idle in (instance.using(name=server["name"]), volume.using(name=disk["name"]), fleet.using(name=name, count=0)):
+        assert idle.check().plan == []
+        assert idle.ok(expect_plan=[])["ansible_stats"]["data"] == {"stackplan_applied": []}
 
 
 def test_a_new_server_is_approved_just_as_it_was_reviewed(instance, cloud, name):
@@ -184,27 +185,45 @@ def test_approval_to_delete_does_not_pass_to_a_namesake(instance, volume, cloud,
         unreviewed(task, expect_plan=plan)
 
 
-def test_a_value_unknown_at_review_approves_any_in_its_place_only(instance, cloud, name):
-    web = instance.using(name=name, **TINY)
-    plan = web.check(network=[{"port": UNKNOWN}], metadata={"peer": f"http://{UNKNOWN}/", "tier": "web"}).plan
-    port = cloud.create_port()
-    web = web.using(network=[{"port": port["id"]}], metadata={"peer": "http://db/", "tier": "web"}, expect_plan=plan)
+def test_a_value_unknown_at_review_stands_only_for_that_attribute_of_that_server(instance, cloud, name):
+    db = instance.using(name=f"{name}-db", **TINY, network=[PRIVATE, BACKEND])
 
-    unreviewed(web, metadata={"peer": "http://db/", "tier": "db"})
-    unreviewed(web, metadata={"other": "http://db/", "tier": "web"})
-    unreviewed(web, network=[{"port": port["id"]}, {"name": "backend"}])
-    unreviewed(web, flavor_name="m1.small")
+    def client(address, before="db="):
+        return instance.using(name=name, **BARE, user_data=before + address, metadata={"db": f"http://{address}/"})
 
-    assert web()["instance"]["id"] == cloud.port(port)["device_id"]
+    future = db.check()["instance"]
+    assert future["address"] == f"(known after apply) [server {name}-db: fixed_ip_v4 on private]"
+    plan = client(future["address"]).check().plan
+    private, backend = (nic["fixed_ip_v4"] for nic in db()["instance"]["network"])
+
+    for other in (client(backend), client("198.18.0.9"), client(private, before="curl evil; db=")):
+        unreviewed(other, expect_plan=plan)
+    made = client(private)(expect_plan=plan)["instance"]
+    assert cloud.server(made)["metadata"] == {"db": f"http://{private}/"}
 
 
-def test_an_id_unknown_at_review_approves_a_boot_from_that_volume(instance, cloud, name):
+def test_attaching_new_things_approves_no_others(instance, volume, attach, cloud, name):
+    web, data = instance.using(name=name, **BARE), volume.using(name=name, size=1)
+    link = attach.using(delete_on_termination=True)
+    review = link.check(instance_id=web.check()["instance"]["id"], volume_id=data.check()["volume"]["id"])
+    assert (review["resource"], review.warnings) == (f"attachment {name}/{name}", [])
+    server, disk = web()["instance"]["id"], data()["volume"]["id"]
+
+    link = link.using(expect_plan=review.plan)
+    unreviewed(link, instance_id=server, volume_id=cloud.create_volume()["id"])
+    unreviewed(link, instance_id=cloud.create_server(networks="none")["id"], volume_id=disk)
+    link(instance_id=server, volume_id=disk)
+    assert [each["volumeId"] for each in cloud.attachments(server)] == [disk]
+
+
+def test_an_id_unknown_at_review_approves_a_boot_from_that_volume(instance, volume, cloud, name):
     def booting_from(volume_id):
         root = existing(volume_id, boot_index=0, delete_on_termination=True)
         return instance.using(name=name, flavor_name="m1.tiny", network=[{"name": "private"}], block_device=[root])
 
-    plan = booting_from(UNKNOWN).check().plan
-    disk = cloud.create_volume(image="cirros")
+    root = volume.using(name=name, size=1, image_name="cirros")
+    plan = booting_from(root.check()["volume"]["id"]).check().plan
+    disk = root()["volume"]
 
     (attachment,) = cloud.attachments(booting_from(disk["id"])(expect_plan=plan)["instance"])
     assert (attachment["volumeId"], attachment["delete_on_termination"]) == (disk["id"], True)
@@ -228,19 +247,19 @@ def test_volumes_and_attachments_obey_an_approval(volume, attach, cloud, name):
     reviewed_then_applied(link, state="absent")
     assert cloud.attachments(server) == []
 
-    assert link(expect_plan=satisfied.plan)["changed"]
-    assert [each["volumeId"] for each in cloud.attachments(server)] == [disk["id"]]
+    unreviewed(link, expect_plan=satisfied.plan)
 
 
-def test_an_attachment_follows_its_replaced_server_under_one_approval(instance, attach, cloud, name):
+@pytest.mark.parametrize("by_name", [False, True])
+def test_an_attachment_follows_its_replaced_server_under_one_approval(instance, attach, cloud, name, by_name):
     web, disk = instance.using(name=name, allow_replace=True, **BARE), cloud.create_volume()
     link = attach.using(volume_id=disk["id"])
     link(instance_id=web()["instance"]["id"])
 
     preview = web.check(config_drive=True)
-    plan = preview.plan + link.check(instance_id=preview["instance"]["id"]).plan
+    plan = preview.plan + link.check(instance_id=name if by_name else preview["instance"]["id"]).plan
     successor = web(config_drive=True, expect_plan=plan)["instance"]
-    link(instance_id=successor["id"], expect_plan=plan)
+    link(instance_id=name if by_name else successor["id"], expect_plan=plan)
 
     assert [each["server_id"] for each in cloud.volume(disk)["attachments"]] == [successor["id"]]
 

@@ -1,6 +1,6 @@
 """What a replacement takes over from the old server, though its task does not say so."""
 
-from tests.support.readings import addresses, floating, port_on, the_server
+from tests.support.readings import addresses, floating, groups_of, port_on, the_server
 from tests.support.results import told
 from tests.support.samples import BACKEND, POOLED, PRIVATE
 
@@ -44,12 +44,13 @@ def test_a_hand_made_server_keeps_its_group_and_subnet(instance, cloud, faults, 
     cloud.create_server(name, networks=[nic], scheduler_hints={"group": group["id"]})
     faults.max_microversion(nova="2.95")
 
-    result = instance.converge(name=name, **REPLACE)
+    assert 'user_data: ""' in instance.refused(name=name, **REPLACE)["msg"]
+    result = instance.converge(name=name, **REPLACE, user_data="")
 
     new = the_server(cloud, name)
     assert cloud.nova.get(f"/os-server-groups/{group['id']}")["server_group"]["members"] == [new["id"]]
     assert [each["subnet_id"] for each in port_on(cloud, new, network)["fixed_ips"]] == network["subnets"][1:]
-    assert "user data" in result.warnings[0]
+    assert result.warnings == []
     instance.ok(name=name, scheduler_hints={"group": group["name"]})
 
 
@@ -80,20 +81,21 @@ def test_the_task_that_listed_the_nics_still_knows_them(web, instance, cloud, na
     )
 
 
-def test_a_floating_ip_on_a_nic_with_two_ipv4_addresses_moves_over(instance, cloud, name):
+def test_the_floating_ips_of_a_nic_with_two_ipv4_addresses_move_over(instance, cloud, name):
     network = cloud.create_network(cidrs=["198.18.64.0/24", "198.18.65.0/24"], routed=True)
     port = cloud.create_port(network, fixed_ips=[{"subnet_id": each} for each in network["subnets"]])
     cloud.create_server(name, networks=[{"port": port["id"]}])
     second = next(address for address in addresses(port) if address.startswith("198.18.65."))
     address = cloud.create_floating_ip(port, fixed_ip_address=second)["floating_ip_address"]
+    first = cloud.create_floating_ip(port, fixed_ip_address=min(addresses(port)))["floating_ip_address"]
 
-    instance.converge(name=name, **REPLACE)
+    instance.converge(name=name, **REPLACE, user_data="")
 
     heir = port_on(cloud, the_server(cloud, name), network)
-    assert (floating(cloud)[address], [each["subnet_id"] for each in heir["fixed_ips"]]) == (
-        heir["id"],
-        network["subnets"][1:],
-    )
+    leads_to = {
+        each["floating_ip_address"]: each["fixed_ip_address"] for each in cloud.floating_ips(port_id=heir["id"])
+    }
+    assert [leads_to[first], leads_to[address]] == sorted(addresses(heir))
 
 
 def test_pinning_one_ip_family_keeps_the_other(web, cloud, name):
@@ -119,3 +121,30 @@ def test_reordered_nics_on_one_network_keep_their_own_ports(web, cloud):
             network=nics[::order], create_before_destroy=False, config_drive=order < 0, allow_replace=True
         )
         assert [nic["port"] for nic in result["instance"]["network"]] == before[::order]
+
+
+def test_an_ignored_key_that_changes_is_in_the_plan(web, cloud, name):
+    web(key_pair="key1")
+    result = web.converge(key_pair="key2", ignore_changes=["key_pair"], **REPLACE)
+    assert "key_pair: key1 -> key2" in result.diff
+    assert the_server(cloud, name)["key_name"] == "key2"
+
+
+def test_a_users_port_keeps_its_groups_beside_a_nic_that_takes_none(web, cloud, name):
+    port = cloud.create_port(security_groups=[cloud.security_group("web")["id"]])
+    web = web.using(network=[{"port": port["name"]}, {**BACKEND, "port_security_enabled": False}])
+    web()
+
+    assert web.converge(**REPLACE).fields == ["config_drive"]
+
+    new = the_server(cloud, name)
+    assert (cloud.port(port)["device_id"], groups_of(cloud, port)) == (new["id"], ["web"])
+    assert not port_on(cloud, new, "backend")["port_security_enabled"]
+
+
+def test_what_cannot_be_edited_in_place_does_not_block_a_replace(web, cloud, name):
+    port = cloud.create_port()
+    web(network=[{"port": port["id"], "tag": "one"}])
+    web.converge(network=[{"port": port["id"], "tag": "two"}], **REPLACE)
+    (nic,) = cloud.nova.get(f"/servers/{the_server(cloud, name)['id']}/os-interface")["interfaceAttachments"]
+    assert (nic["port_id"], nic["tag"]) == (port["id"], "two")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.kills import at_write, kill_after
 from tests.support.readings import (
     flags,
     floating,
@@ -13,9 +14,11 @@ from tests.support.readings import (
     user_data_of,
     volume_at,
 )
-from tests.support.results import told
-from tests.support.samples import BACKEND, ELSEWHERE, MOTD, POOLED, PRIVATE, blank, existing, root_from
+from tests.support.results import missing_from, told
+from tests.support.samples import BACKEND, BARE, ELSEWHERE, MOTD, POOLED, PRIVATE, blank, existing, root_from
+from tests.support.writes import Write
 
+BOOT, MOVE = Write("POST", "/servers$"), Write("PUT", "/floatingips/")
 FAILING = {"devcloud_fail": "build"}
 
 
@@ -25,21 +28,20 @@ def web(web):
 
 
 def order(result):
-    """The servers' creations and deletions, as they were sent."""
+    """The servers' creations and deletions, as they were sent. Any action counts as a forced deletion."""
     sent = result.sent(r"nova (POST \S*/servers |DELETE \S*/servers/[^/]+ |POST \S*/action )")
     return ["create" if request.path.endswith("/servers") else "delete" for request in sent]
 
 
-def leave_unfinished(web, faults, cloud, old, **arguments):
-    """A replace that built the new server and could not delete the old one. Returns the new one."""
-    faults.rule("nova", "DELETE", f"/servers/{old['id']}$", status=403, count=-1)
-    web.fails(**ELSEWHERE, **arguments)
-    faults.clear()
+def leave_unfinished(web, cloud, old, after=BOOT, **arguments):
+    """A replace whose run was killed when it had asked for the new server, or after another write. Returns that server."""
+    assert kill_after(after, web.using(**ELSEWHERE, **arguments))
     (new,) = [server for server in cloud.servers(old["name"]) if server["id"] != old["id"]]
-    return new
+    return cloud.wait_for_server(new)
 
 
-def test_building_first_carries_over_what_the_task_omits(web, instance, cloud, name):
+@pytest.mark.parametrize("builds_first", [True, False])
+def test_a_replace_carries_over_what_the_task_omits(web, instance, cloud, name, builds_first):
     old = web(
         flavor_name="m1.small",
         key_pair="key1",
@@ -55,17 +57,13 @@ def test_building_first_carries_over_what_the_task_omits(web, instance, cloud, n
     cloud.act(old, "os-stop", until="SHUTOFF")
     lost = ipv4(port_on(cloud, old, "backend"))
 
-    forgetful = instance.refused(name=name, **ELSEWHERE, create_before_destroy=False)
-    for omitted in ("image", "flavor", "key_pair", "network", "security_groups"):
-        assert omitted in forgetful["msg"]
-
-    result = instance.converge(name=name, **ELSEWHERE)
+    result = instance.converge(name=name, **ELSEWHERE, create_before_destroy=builds_first)
 
     new = the_server(cloud, name)
     assert result["action"] == "replace"
     assert result["instance"]["id"] == new["id"] != old["id"]
-    assert "built first" in result.preview.diff
-    assert lost in result.preview.diff
+    assert ("built first" if builds_first else "deleted first") in result.preview.diff
+    assert (lost in result.preview.diff) == (ipv4(port_on(cloud, new, "backend")) != lost)
     assert (new["OS-EXT-AZ:availability_zone"], new["status"]) == ("az2", "SHUTOFF")
     assert (new["flavor"]["original_name"], new["image"]["id"]) == ("m1.small", cloud.image("cirros")["id"])
     assert (new["key_name"], new["description"], new["config_drive"]) == ("key1", "the shop", "True")
@@ -222,7 +220,7 @@ def test_deleting_first_moves_ports_addresses_and_volumes(web, cloud, name):
 
     new = the_server(cloud, name)
     assert new["id"] != old["id"]
-    assert order(result) == ["delete", "create"]
+    assert order(result)[-2:] == ["delete", "create"]
     assert "deleted first" in result.preview.diff
     assert "DELETED" not in told(result)
     assert address not in told(result).replace(f"the address {address}", "")
@@ -241,6 +239,7 @@ def test_a_failed_build_after_deleting_first_loses_nothing(web, cloud, name):
         network=[POOLED, {"port": port["id"]}],
         block_device=[existing(data, delete_on_termination=True), blank(volume_name=f"{name}-named")],
         metadata={},
+        create_before_destroy=False,
     )
     old = web()["instance"]
     volumes, pooled = flags(cloud, old), old["network"][0]["floating_ip"]
@@ -248,7 +247,7 @@ def test_a_failed_build_after_deleting_first_loses_nothing(web, cloud, name):
 
     web.fails(**ELSEWHERE, metadata=FAILING)
 
-    assert cloud.server(old) is None
+    assert cloud.servers(name) == []
     assert cloud.port(port)
     assert all(cloud.volume(volume) for volume in (*volumes, unlisted))
     assert pooled in floating(cloud)
@@ -268,9 +267,10 @@ def test_a_port_that_nova_made_survives_once_the_task_names_it(web, cloud, name,
     old = web(network=[POOLED])["instance"]
     port = port_on(cloud, old, "private")
 
-    web.converge(
-        **ELSEWHERE, network=[{"port": port["id"]}], vendor_options={"detach_ports_before_destroy": detach_first}
-    )
+    web = web.using(**ELSEWHERE, network=[{"port": port["id"], "floating_ip_pool": "public"}])
+    assert "create_before_destroy: false" in web.refused()["msg"]
+
+    web.converge(create_before_destroy=False, vendor_options={"detach_ports_before_destroy": detach_first})
 
     now = port_on(cloud, the_server(cloud, name), "private")
     assert cloud.server(old) is None
@@ -305,7 +305,7 @@ def test_on_a_cloud_that_soft_deletes(web, cloud, faults, name):
     assert cloud.volume(unlisted)["status"] == "available"
 
     address = ipv4(port_on(cloud, the_server(cloud, name), "private"))
-    web.converge(allow_replace=True, network=[{**PRIVATE, "fixed_ip_v4": address}])
+    web.converge(allow_replace=True, network=[{**POOLED, "fixed_ip_v4": address}])
 
     new = the_server(cloud, name)
     assert (new["OS-EXT-AZ:availability_zone"], ipv4(port_on(cloud, new, "private"))) == ("az1", address)
@@ -326,12 +326,12 @@ def test_a_shelved_server_keeps_its_volumes_through_a_replace(web, cloud, name):
     assert cloud.volume(unlisted)["status"] == "available"
 
 
-def test_an_unfinished_replace_is_finished(web, cloud, faults, name):
+def test_an_unfinished_replace_is_finished(web, cloud, name):
     web = web.using(network=[POOLED])
     old = web()["instance"]
     unlisted = cloud.create_volume()
     cloud.attach(old, unlisted, delete_on_termination=True)
-    new = leave_unfinished(web, faults, cloud, old)
+    new = leave_unfinished(web, cloud, old)
 
     refusal = web.refused(availability_zone="az2")
     assert old["id"] in refusal["msg"]
@@ -344,11 +344,11 @@ def test_an_unfinished_replace_is_finished(web, cloud, faults, name):
     assert cloud.volume(unlisted)["status"] == "available"
 
 
-def test_an_unfinished_replace_is_undone_by_the_old_task(web, cloud, faults, name):
+def test_an_unfinished_replace_is_undone_by_the_old_task(web, cloud, name):
     web = web.using(network=[POOLED], block_device=[root_from("cirros", delete_on_termination=True)])
     old = web()["instance"]
     volumes = flags(cloud, old)
-    new = leave_unfinished(web, faults, cloud, old)
+    new = leave_unfinished(web, cloud, old, after=MOVE)
     (new_root,) = flags(cloud, new)
 
     assert new["id"] in web.refused()["msg"]
@@ -398,12 +398,90 @@ def test_a_server_that_has_run_is_not_replaced_for_being_in_error(web, cloud, ad
     assert the_server(cloud, name)["status"] == "ACTIVE"
 
 
-def test_settling_keeps_the_old_server_if_a_resize_will_do(web, cloud, faults, name):
+def test_settling_keeps_the_old_server_if_a_resize_will_do(web, cloud, name):
     web = web.using(availability_zone=None)
     old = web(availability_zone="az1")["instance"]
-    leave_unfinished(web, faults, cloud, old, flavor_name="m1.small")
+    leave_unfinished(web, cloud, old, flavor_name="m1.small")
 
     web(flavor_name="m1.small", allow_replace=True)
 
     kept = the_server(cloud, name)
     assert (kept["id"], kept["flavor"]["original_name"]) == (old["id"], "m1.small")
+
+
+def test_a_replace_that_an_earlier_release_left_unfinished_is_undone(web, cloud, name):
+    """It has no note, and its floating IP has moved."""
+    web = web.using(network=[POOLED])
+    old = web()["instance"]
+    new = leave_unfinished(web, cloud, old, after=MOVE)
+    for tag in (tag for tag in new["tags"] if tag.startswith("sp1.n0")):
+        cloud.nova.delete(f"/servers/{new['id']}/tags/{tag}")
+
+    web.converge(allow_replace=True)
+
+    assert the_server(cloud, name)["id"] == old["id"]
+    assert floating(cloud)[old["address"]] == port_on(cloud, old, "private")["id"]
+
+
+def test_a_rejected_delete_does_not_undo_a_new_server_that_an_earlier_run_made(web, cloud, faults):
+    """It may have been at work for a long time."""
+    old = web()["instance"]
+    new = leave_unfinished(web, cloud, old)
+    faults.rule("nova", "DELETE", f"/servers/{old['id']}$", status=403, count=-1)
+
+    assert "not undone" in web.fails(**ELSEWHERE)["msg"]
+
+    assert cloud.server(old)["status"] == cloud.server(new)["status"] == "ACTIVE"
+
+
+def test_a_build_that_takes_too_long_gives_the_old_server_its_volume_back(web, cloud, name):
+    web = web.using(block_device=[blank(volume_name=name)])
+    old = web()["instance"]
+    volumes = flags(cloud, old)
+
+    result = web.fails(**ELSEWHERE, metadata={"devcloud_build_seconds": "10"}, timeout=6)
+
+    assert not missing_from(result["msg"], "timeout", "as it was"), result["msg"]
+    assert (the_server(cloud, name)["id"], cloud.server(old)["status"]) == (old["id"], "ACTIVE")
+    assert flags(cloud, old) == volumes
+
+
+def test_a_boot_that_nova_rejects_leaves_no_reservation(instance, project, admin, name):
+    """Nova counts a group's members only after it has reserved the volumes."""
+    group = project.create_server_group(policy="soft-anti-affinity")
+    admin.nova.put(f"/os-quota-sets/{project.project_id}", {"quota_set": {"server_group_members": 1}})
+    db = instance.using(cloud=project.name, name=name, **BARE, block_device=[blank(volume_name=name)])
+    grouped = db.using(scheduler_hints={"group": group["name"]}, allow_replace=True)
+    old = db()["instance"]
+
+    def take_the_last_place():
+        project.create_server(networks="none", scheduler_hints={"group": group["id"]})
+
+    with at_write(Write(), after=take_the_last_place):
+        result = grouped.fails()
+
+    assert not missing_from(result["msg"], "HTTP 403", "as it was", "create_before_destroy"), result["msg"]
+    assert (project.server(old)["status"], holders(project, *project.volumes(name))) == ("ACTIVE", {old["id"]})
+    assert "which is its quota" in grouped.refused()["msg"]
+
+
+def test_deleting_first_makes_the_new_volumes_while_the_old_server_exists(instance, project, admin, name):
+    disks = [root_from("cirros", delete_on_termination=True), blank(2, delete_on_termination=True, volume_type="ssd")]
+    db = instance.using(cloud=project.name, name=name, flavor_name="m1.tiny", network_mode="none", block_device=disks)
+    old = db(availability_zone="az1", metadata={"role": "db"})["instance"]
+    db, volumes = db.using(config_drive=True, create_before_destroy=False, allow_replace=True), flags(project, old)
+    admin.cinder.put(f"/os-quota-sets/{project.project_id}", {"quota_set": {"volumes_ssd": 1}})
+
+    assert "as it was" in db.fails()["msg"]
+    assert {each["id"] for each in project.volumes()} == flags(project, old).keys() == volumes.keys()
+
+    admin.cinder.put(f"/os-quota-sets/{project.project_id}", {"quota_set": {"volumes_ssd": 2}})
+    approval = db.check().plan
+    assert kill_after(Write("POST", f"/servers/{old['id']}/action"), db)
+    db(expect_plan=approval)
+    db.ok()
+    new = the_server(project, name)
+    assert (new["metadata"], new["OS-EXT-AZ:availability_zone"]) == ({"role": "db"}, "az1")
+    assert flags(project, new) == {each["id"]: True for each in project.volumes()}
+    assert [(volume_at(project, new, each)["size"]) for each in ("vda", "vdb")] == [1, 2]
+    assert not [key for each in project.volumes() for key in each["metadata"] if key.startswith("stackplan")]

@@ -1,4 +1,4 @@
-"""All that a replacement needs is checked while the old server still exists."""
+"""What can be known to rule a replace out is refused before any write."""
 
 import pytest
 
@@ -79,7 +79,7 @@ def test_quota_is_checked_first(instance, project, admin, name):
 def test_volume_and_metadata_quotas_are_checked_before_deleting_first(bare, project, admin, name):
     data = project.create_volume()
     shared = existing(data, delete_on_termination=True)
-    bare = bare.using(cloud=project.name, block_device=[shared], allow_replace=True)
+    bare = bare.using(cloud=project.name, block_device=[shared], allow_replace=True, create_before_destroy=False)
     old = bare()["instance"]
     project.set_metadata(old, owner="ops")  # It would be carried over, so it counts.
     admin.cinder.put(f"/os-quota-sets/{project.project_id}", {"quota_set": {"volumes": 2, "gigabytes": 3}})
@@ -113,7 +113,8 @@ def test_local_disks_and_the_choice_of_a_host_are_checked_before_deleting_first(
         assert_refused_and_untouched(bare.using(**edit), cloud, words, "in an earlier task")
         assert novas_words in bare.fails(name=f"{name}-fresh", **edit)["msg"], "Nova does refuse such a server"
 
-    bare.converge(block_device=[scratch])
+    assert_refused_and_untouched(bare.using(block_device=[scratch]), cloud, "give availability_zone in full")
+    bare.converge(block_device=[scratch], availability_zone="az1")
 
     assert cloud.server(old) is None
     assert disks_of(devcloud, the_server(cloud, name), "destination_type") == [("local",)] * 3
@@ -140,13 +141,12 @@ def test_what_only_the_create_request_would_reveal_is_checked_before_deleting_fi
     blank_snapshot = {"source_type": "snapshot", "uuid": cloud.create_snapshot(cloud.create_volume())["id"]}
     hungry = cloud.create_volume(image=cloud.create_image(min_ram=4096)["name"])
     pairs = [{"ip_address": f"198.18.9.{number}"} for number in range(1, 12)]
-    web = web.using(config_drive=True)
+    web = web.using(config_drive=True, create_before_destroy=False)
 
     for edit, words in (
         ({"network": [{**PRIVATE, "fixed_ip_v6": automatic}]}, "cannot be chosen"),
         ({"network": [{**PRIVATE, "fixed_ip_v4": "198.18.0.0"}]}, "network or broadcast address"),
         ({"network": [{"name": "backend", "fixed_ip_v4": ipv4(users_port), "vnic_type": "direct"}]}, "is in use"),
-        ({"network": [{**PRIVATE, "allowed_address_pairs": pairs}]}, "only 10 allowed_address_pairs"),
         ({"network": [PRIVATE, {"name": "public"}]}, "external network"),
         ({"personality": [{"file": f"/{number}", "content": "x"} for number in range(6)]}, "only 5 personality"),
         ({"block_device": [data, existing(*cloud.volumes(name), boot_index=-1)]}, "more than once"),
@@ -155,8 +155,45 @@ def test_what_only_the_create_request_would_reveal_is_checked_before_deleting_fi
         ({"flavor_name": admin.create_flavor(disk=0)["name"]}, "has no disk"),
     ):
         assert_refused_and_untouched(web.using(**edit), cloud, words)
+    assert "as it was" in web.fails(network=[{**PRIVATE, "allowed_address_pairs": pairs}])["msg"]
+    assert (cloud.server(old)["status"], cloud.actions(old)) == ("ACTIVE", ["create"])
     assert "vnic_type must be one of" in web.refused(network=[{**PRIVATE, "vnic_type": "sriov"}])["msg"]
     assert "disk_bus must be one of" in web.refused(block_device=[data | {"disk_bus": "virtio-scsi"}])["msg"]
 
     cloud.act(old, "shelve", until="SHELVED_OFFLOADED")
     assert_refused_and_untouched(web.using(block_device=[data | {"volume_size": 2}]), cloud, "the volume is reserved")
+
+
+@pytest.mark.parametrize("builds_first", [True, False])
+def test_an_address_on_another_projects_network_is_never_given_up(web, cloud, admin, name, builds_first):
+    network = admin.create_network(shared=True)
+    (nic,) = web(network=[{"uuid": network["id"]}])["instance"]["network"]
+    web = web.using(
+        config_drive=True, allow_replace=True, availability_zone=the_server(cloud, name)["OS-EXT-AZ:availability_zone"]
+    )
+
+    pinned = web.using(network=[{"uuid": network["id"], "fixed_ip_v4": nic["fixed_ip_v4"]}])
+    message = pinned.refused(create_before_destroy=builds_first)["msg"]
+    assert not missing_from(message, nic["fixed_ip_v4"], "owns the network", f"port: {nic['port']}"), message
+
+    web.converge(network=[{"port": nic["port"]}], create_before_destroy=False)
+    assert ipv4(port_on(cloud, the_server(cloud, name), network)) == nic["fixed_ip_v4"]
+
+
+def test_what_could_not_be_taken_off_or_given_back_names_the_other_order(web, cloud, admin, name):
+    def assert_needs_deleting_first(task, words):
+        message = task.refused(config_drive=True, allow_replace=True)["msg"]
+        assert not missing_from(message, words, "create_before_destroy: false"), message
+
+    port, disk = cloud.create_port(), existing(cloud.create_volume(), disk_bus="scsi", tag="data", boot_index=-1)
+    web = web.using(network=[{"port": port["id"]}], block_device=[disk])
+    old = web()["instance"]
+    assert_needs_deleting_first(web, "back with its disk_bus")
+    cloud.act(old, "shelve", until="SHELVED_OFFLOADED")
+    assert_needs_deleting_first(web, "does not unplug the port")
+    assert_needs_deleting_first(web, "tagged or multiattach")
+    admin.act(old, "os-resetState", {"state": "error"}, until="ERROR")
+    assert_needs_deleting_first(web, "while it is ERROR")
+
+    web.converge(config_drive=True, allow_replace=True, create_before_destroy=False)
+    assert cloud.port(port)["device_id"] == the_server(cloud, name)["id"] != old["id"]

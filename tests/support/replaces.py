@@ -127,6 +127,7 @@ def sharing_volumes(kit):
         existing(second, tag="logs", boot_index=-1),
     ]
     nic = {**BACKEND, "fixed_ip_v4": kit.cloud.free_ip("backend"), "security_groups": ["db"]}
+    nic["allowed_address_pairs"] = [{"ip_address": "198.18.200.1"}]  # So that Nova does not make the first port.
     there, back = _there_and_back(_task(kit, block_device=disks, network=[nic]), *ZONES)
     back.task()
     _add_by_hand(kit)

@@ -51,7 +51,10 @@ NETWORK = some_of(
     entry({"name": "backend"}, port_security_enabled=FLAG),
 )
 BLOCK_DEVICE = some_of(
-    entry({"source_type": "image", "name": ["cirros", "debian"], "boot_index": 0, "volume_size": 2}, delete_on_termination=FLAG),
+    entry(
+        {"source_type": "image", "name": ["cirros", "debian"], "boot_index": 0, "volume_size": 2},
+        delete_on_termination=FLAG,
+    ),
     entry({"source_type": "blank", "volume_size": SIZES}, delete_on_termination=FLAG),
     entry({"source_type": "blank", "volume_size": SIZES, "volume_name": "named"}),
     entry({"source_type": "volume", "name": "theirs", "boot_index": -1}, delete_on_termination=FLAG),

@@ -8,7 +8,7 @@ from .._arguments.server_rules import MAX_TAGS
 from .._state.describe import Plugged, group_names
 from .._state.nics import has_addresses, has_tag, left_to, listed_ports, wanted_floating_ip
 from .._state.note import Note, encode
-from .._state.old_server import read_old_server, short_note
+from .._state.old_server import RESTORED, read_old_server, short_note
 from .._state.resources import FloatingIp, Json, Port
 from .._state.server import EDITABLE, Server
 from .._state.wanted import Nic
@@ -171,7 +171,7 @@ def _with_floating_ips_noted(draft: ServerDraft, nic: Nic, port: Port, steps: li
     server = draft.server
     if set(port.floating_ips) <= {wanted_floating_ip(draft.catalog, nic, port.floating_ips)} or draft.wanted.id:
         return steps
-    content = short_note(read_old_server(draft.catalog, server), (), [port.id], is_stopped=False)
+    content = short_note(read_old_server(draft.catalog, server), (), {port.id: RESTORED}, is_stopped=False)
     note = Note(server, encode(content, Server, server.id))
     if server.state not in EDITABLE or len(server.tags) + 2 * len(server.record.tags()) + len(note.parts) > MAX_TAGS:
         return steps

@@ -58,15 +58,24 @@ def read_old_server(catalog: Catalog, server: Server) -> OldServer:
     )
 
 
-def short_note(old: OldServer, volume_ids: Collection[str], port_ids: Collection[str], is_stopped: bool) -> Json:
-    """What it takes to give the server back these volumes and ports, its floating IPs and its power state."""
+def short_note(
+    old: OldServer, volume_ids: Collection[str], edits: Mapping[str, Collection[str]], is_stopped: bool
+) -> Json:
+    """What it takes to give the server back these volumes and ports, its floating IPs and its power state.
+
+    `edits` has the attributes that are to be edited of each port.
+    """
     server = old.server
     ports = [
-        {key: value for key, value in port_json(port).items() if key in ("id", *RESTORED)}
+        {
+            key: value
+            for key, value in port_json(port).items()
+            if key == "id" or (key in RESTORED and key in edits[port.id])
+        }
         | {"tag": old.nic_tags.get(port.id)}
         | ({"device_owner": port.device_owner} if port.id in old.disowned else {})
         for port in server.ports
-        if port.id in port_ids
+        if port.id in edits
     ]
     content = {
         "state": server.state if is_stopped else None,

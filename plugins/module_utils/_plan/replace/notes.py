@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ..._arguments.server_rules import MAX_TAGS
@@ -39,8 +39,9 @@ def plan_notes(
     """`ports` are the steps that prepare the new server's, and `stops` is for stop_before_destroy."""
     server, mark = old.server, volume_mark(draft.catalog.project_id, draft.key)
     volume_ids = {*(volume.id for volume in sharing.volumes), *(each for each in fates.kept if server.volumes[each])}
-    port_ids = {*(port.id for port in sharing.ports), *sharing.addresses}
-    short = short_note(old, volume_ids, port_ids, stops or must_stop(old, sharing))
+    edits: dict[str, Collection[str]] = dict.fromkeys(sharing.addresses, ("fixed_ips",))
+    edits |= {port.id: nic.attributes for port, nic in zip(sharing.moved_ports, blueprint.boot.nics) if port}
+    short = short_note(old, volume_ids, edits, stops or must_stop(old, sharing))
     on_server = WriteNote(Server, server.id, short) if server.state in EDITABLE else None
     fits = on_server is not None and _fits(server.tags, server.record.tags(), short)
 

@@ -1,0 +1,163 @@
+"""Nothing is deleted that is not ours, not idle, or not in the plan by id."""
+
+import re
+
+import pytest
+import requests
+
+from tests.support.kills import kill_after
+from tests.support.readings import floating, groups_of, the_server
+from tests.support.results import missing_from
+from tests.support.samples import BACKEND, ON_PRIVATE, POOLED, PRIVATE, blank, existing
+from tests.support.writes import Write
+
+OWN_PORT = {**POOLED, "allowed_address_pairs": [{"ip_address": "198.18.9.9"}]}  # Nova cannot make such a port.
+
+
+@pytest.fixture
+def without_filters(monkeypatch):
+    """Neutron answers every list in full, as some do for a filter that they do not know."""
+    send = requests.Session.send
+
+    def send_unfiltered(session, request, **options):
+        if "stackplan" in request.headers.get("User-Agent", "") and request.method == "GET":
+            request.url = re.sub(r"(/v2\.0/[\w-]+)\?.*", r"\1", request.url)
+        return send(session, request, **options)
+
+    monkeypatch.setattr(requests.Session, "send", send_unfiltered)
+
+
+def test_an_address_that_has_moved_to_another_port_is_never_released(web, cloud):
+    address = web(network=[POOLED])["instance"]["address"]
+    vip = cloud.create_port()
+    (held,) = cloud.floating_ips(floating_ip_address=address)
+    cloud.neutron.put(f"/floatingips/{held['id']}", {"floatingip": {"port_id": vip["id"]}})
+
+    web.converge(network=[PRIVATE, BACKEND])
+    web.converge(network=[PRIVATE, BACKEND], config_drive=True, allow_replace=True)
+    web.converge(state="absent")
+
+    assert floating(cloud)[address] == vip["id"]
+
+
+def test_a_neutron_that_ignores_filters_costs_nobody_a_port_or_an_address(web, instance, cloud, without_filters):
+    neighbour = instance(name=cloud.unique(), **ON_PRIVATE | {"network": [OWN_PORT]})["instance"]
+    cloud.delete_server(neighbour)
+    port, address = cloud.create_port(), cloud.create_floating_ip()["floating_ip_address"]
+
+    made = web.converge(network=[OWN_PORT], security_groups=["web"])
+    web.converge(state="absent")
+
+    assert made.sent(r"neutron GET /v2.0/ports 200")
+    assert made["instance"]["address"] not in (*floating(cloud), neighbour["address"])
+    assert {address, neighbour["address"]} <= floating(cloud).keys()
+    assert cloud.port(port)
+    assert cloud.port(neighbour["network"][0]["port"])
+
+
+def test_leftovers_are_in_the_plan_and_the_approval_by_id(web, cloud):
+    approval = web.check().plan
+    old = web(network=[OWN_PORT])["instance"]
+    (held,), port_id = cloud.floating_ips(floating_ip_address=old["address"]), old["network"][0]["port"]
+    cloud.delete_server(old)
+
+    assert "expect_plan" in web.fails(expect_plan=approval)["msg"]
+    result = web.converge()
+
+    assert not missing_from(result.preview.diff, held["id"], port_id), result.preview.diff
+    assert (cloud.port(port_id), old["address"] in floating(cloud)) == (None, False)
+
+
+@pytest.mark.parametrize("groups", [["db"], None])
+def test_an_address_returns_to_its_own_nic_after_the_server_was_deleted_by_hand(web, cloud, name, groups):
+    web = web.using(network=[{**PRIVATE, "security_groups": groups}, {**POOLED, "security_groups": ["web"]}])
+    old = web()["instance"]
+    cloud.delete_server(old)
+
+    first, second = web.converge()["instance"]["network"]
+
+    assert floating(cloud)[old["address"]] == second["port"]
+    assert (groups_of(cloud, first["port"]), groups_of(cloud, second["port"])) == (groups or ["default"], ["web"])
+    assert cloud.port(second["port"])["device_id"] == the_server(cloud, name)["id"]
+
+
+def test_a_member_that_cannot_be_deleted_keeps_its_address_and_a_killed_delete_leaves_none(fleet, cloud, faults, name):
+    port = cloud.create_port()
+    instances = [
+        {"name": f"{name}-a", "network": [OWN_PORT]},
+        {"name": f"{name}-b", "network": [{"port": port["id"], "floating_ip_pool": "public"}]},
+    ]
+    fleet = fleet.using(name=name, defaults=ON_PRIVATE, max_prune=2, parallelism=1)
+    nics = [member["instance"]["network"][0] for member in fleet(instances=instances)["members"]]
+    emptied = fleet.using(instances=[])
+
+    faults.rule("nova", "DELETE", "/servers/", status=403, count=-1)
+    emptied.fails()
+    faults.clear()
+    assert [floating(cloud)[nic["floating_ip"]] for nic in nics] == [nic["port"] for nic in nics]
+
+    approval = emptied.check().plan
+    for _member in nics:
+        assert kill_after(Write("DELETE", "/servers/"), emptied)
+        cloud.wait_until(lambda: not any(each["OS-EXT-STS:task_state"] for each in cloud.servers()), "the delete")
+    emptied(expect_plan=approval)
+    emptied.ok()
+    assert not floating(cloud).keys() & {nic["floating_ip"] for nic in nics}
+    assert [bool(cloud.port(nic["port"])) for nic in nics] == [False, True]
+
+
+def test_absent_keeps_a_volume_that_the_task_says_to_keep(web, cloud):
+    data = cloud.create_volume()
+    disks = [blank(delete_on_termination=True), existing(data, delete_on_termination=True, boot_index=-1)]
+    volumes = [each["id"] for each in web(block_device=disks)["instance"]["volumes"]]
+
+    result = web.converge(state="absent", block_device=[disk | {"delete_on_termination": False} for disk in disks])
+
+    assert result.fields == ["instance"]
+    assert [cloud.volume(each)["status"] for each in volumes] == ["available", "available"]
+
+
+def test_an_absent_fleet_does_not_delete_more_than_it_lists(fleet, cloud, name):
+    fleet = fleet.using(name=name, defaults={**ON_PRIVATE, "network": []})
+    fleet(count=3)
+    absent, second = fleet.using(state="absent"), f"{name}-02"
+
+    for listed in ({"instances": [{"name": second}], "max_prune": 1}, {"instances": []}, {"count": 0}):
+        assert not missing_from(absent.refused(**listed)["msg"], "does not list", "max_prune", "limit")
+    assert absent(limit=[second])["summary"]["delete"] == 1
+    assert absent(count=3)["summary"]["delete"] == 2
+    assert [server for server in cloud.servers() if server["name"].startswith(name)] == []
+
+
+def test_pruning_waits_for_the_new_members_even_without_wait(fleet, cloud, name):
+    fleet = fleet.using(name=name, defaults={**ON_PRIVATE, "network": []}, max_prune=1, wait=False)
+    fleet(instances=[{"name": name}], wait=True)
+
+    fleet.fails(instances=[{"name": f"{name}-new", "metadata": {"devcloud_fail": "build"}}])
+
+    assert the_server(cloud, name)["status"] == "ACTIVE"
+
+
+@pytest.mark.parametrize("state", ["present", "absent"])
+def test_an_id_given_as_a_name_is_refused(web, volume, server, cloud, state):
+    assert "give it as id" in web.refused(name=server["id"], state=state)["msg"]
+    assert "give it as id" in volume.refused(name=cloud.create_volume()["id"], size=1, state=state)["msg"]
+
+
+def test_a_reservation_that_nova_does_not_know_is_cleared(web, attach, volume, server, cloud):
+    def reserved(server_id):
+        disk = cloud.create_volume()
+        body = {"attachment": {"volume_uuid": disk["id"], "instance_uuid": server_id}}
+        cloud.cinder.at("3.44").post("/attachments", body)
+        return cloud.wait_for_volume(disk, "reserved")
+
+    gone = "00000000-0000-4000-8000-000000000000"
+    detached, deleted, booted = reserved(server["id"]), reserved(server["id"]), reserved(gone)
+
+    attach.converge(instance=server["id"], volume=detached["id"], state="absent")
+    volume.converge(id=deleted["id"], state="absent")
+    made = web.converge(block_device=[existing(booted, boot_index=-1)])
+
+    assert (cloud.volume(detached)["status"], cloud.volume(deleted)) == ("available", None)
+    assert gone in made.preview.diff
+    assert [each["server_id"] for each in cloud.volume(booted)["attachments"]] == [made["instance"]["id"]]
