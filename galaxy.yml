@@ -1,6 +1,6 @@
 namespace: stackplan
 name: compute
-version: 0.1.1
+version: 0.2.0
 readme: README.md
 authors:
   - The stackplan.compute maintainers

@@ -57,7 +57,8 @@ options:
     type: str
   flavor_min:
     description:
-      - Chooses the smallest flavor that offers at least this much. A server whose flavor already does is left as it is.
+      - Chooses the smallest flavor that offers at least this much, and that suits the image and the disks. A server
+        whose flavor already does is left as it is.
       - Excludes O(flavor_id) and O(flavor_name).
     type: dict
     suboptions:
@@ -225,11 +226,13 @@ options:
             description: The MAC address that goes with it, if not the NIC's.
             type: str
       floating_ip:
-        description: A floating IP that the project already has. It is never released, nor taken from another server.
+        description:
+          - A floating IP that the project already has. It is never released, nor taken from another server.
+          - V(none) takes every floating IP off the NIC, and releases one that O(network[].floating_ip_pool) gave.
         type: str
       floating_ip_pool:
         description: The name or id of an external network to allocate a floating IP from. That address is released
-          with the server. Excludes O(network[].floating_ip).
+          with the server, or by O(network[].floating_ip=none). Excludes O(network[].floating_ip).
         type: str
       tag:
         description: A label that the guest sees beside the NIC in its metadata. A plugged NIC cannot change it.
@@ -310,8 +313,9 @@ options:
         description: A label that the guest sees beside the disk in its metadata.
         type: str
   metadata:
-    description: Keys and values, which the guest can read. Values become text. Changed in place.
-      O(purge_metadata) decides about keys that are not listed.
+    description: Keys and values, which the guest can read. Whole numbers, booleans and dates become text;
+      quote decimal numbers and times. Changed in place. O(purge_metadata) decides about keys that are not listed. The
+      value of C(admin_pass) is never shown.
     type: dict
   tags:
     description:
@@ -328,7 +332,8 @@ options:
   deletion_protection:
     description:
       - Refuses a delete, replace or rebuild until an earlier task has set this to V(false).
-      - It also locks the server in Nova, which stops other tools. The modules lift that lock for their own work.
+      - It also locks the server in Nova, which stops other tools. The modules lift that lock for each of their own
+        requests.
     type: bool
   purge_metadata:
     description: V(true) removes every key that O(metadata) does not list, and V(false) removes none. If omitted, only
@@ -355,8 +360,9 @@ options:
     type: bool
   create_before_destroy:
     description:
-      - A replace builds the new server before it deletes the old one, unless they share a port, address or volume.
-      - V(false) always deletes first, which helps when the quota has no room for both.
+      - A replace deletes the old server only once the new one runs, unless both need the same root volume. If they
+        share a data volume, port or address, the old one is stopped meanwhile, and gets those back after a failure.
+      - V(false) deletes first, which helps when a quota or a server group has no room for both.
     type: bool
   vendor_options:
     description: Terraform's switches for unusual clouds. A list of one dictionary is accepted too.

@@ -34,7 +34,8 @@ options:
     description: One line about the volume.
     type: str
   metadata:
-    description: Keys to set. Values become text, and keys that are not listed stay.
+    description: Keys to set. Keys that are not listed stay. Whole numbers, booleans and dates become text; quote
+      decimal numbers and times.
     type: dict
   volume_type:
     description: The name or id of the volume's type. The type decides about encryption and multiattach.
