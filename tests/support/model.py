@@ -1,7 +1,6 @@
 """A cloud in memory, which answers the planner's questions. model_steps.py takes a plan's steps on it."""
 
 import ipaddress
-import itertools
 import uuid
 from collections import defaultdict
 from dataclasses import replace
@@ -43,7 +42,7 @@ class Model:
         self.device_tags = {}  # By port or volume id.
         self.guests = {}  # What each server was given that Nova does not show.
         self.harm = []  # (what was done, to which id)
-        self._count = itertools.count(1)
+        self._count = 0
         self._seed()
 
     def _seed(self):
@@ -68,8 +67,12 @@ class Model:
 
     # What a test or a step does to it
 
+    def _next(self):
+        self._count += 1
+        return self._count
+
     def now(self):
-        return (datetime(2030, 1, 1) + timedelta(seconds=next(self._count))).isoformat()
+        return (datetime(2030, 1, 1) + timedelta(seconds=self._next())).isoformat()
 
     def make(self, kind, constructor, name, **fields):
         return self.put(kind, constructor(str(uuid.uuid5(uuid.NAMESPACE_OID, self.now())), name, **fields))
@@ -95,7 +98,7 @@ class Model:
         return self.make(kinds.VOLUME, Volume, name, **{"volume_type": "plain", "created": self.now(), **fields})
 
     def make_port(self, network_id, name="", **fields):
-        number = next(self._count)
+        number = self._next()
         usual = {
             "mac": f"fa:16:3e:00:{number // 256 % 256:02x}:{number % 256:02x}",
             "addresses": self.addresses(network_id, [{}]),
@@ -115,7 +118,7 @@ class Model:
         """Those that Neutron picks start at the 257th of the subnet, which leaves the first to tests."""
         (subnet,) = self.search(kinds.SUBNET, network_id=network_id)
         hosts = ipaddress.ip_network(subnet.cidr)
-        return {each.get("ip_address") or str(hosts[256 + next(self._count)]): subnet.id for each in requests}
+        return {each.get("ip_address") or str(hosts[256 + self._next()]): subnet.id for each in requests}
 
     # The Catalog
 

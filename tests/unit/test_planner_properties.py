@@ -163,7 +163,7 @@ def test_what_goes_is_just_what_the_plan_lists_by_id(steps):
         flagged = {key for server in model.search(SERVER) for key, flag in server.volumes.items() if flag}
         apply(model, task)
         gone = {key for key in before if not any(key in things for things in model.things.values())}
-        shown = render(planned)
+        shown = render(planned) if planned.changes else ""
         assert [key for key in gone if key not in shown] == []
         listed = {
             each[-1] for change in planned.changes for each in change.removes if each[0] in ("server", "volume", "port")
@@ -219,5 +219,10 @@ def test_a_replace_that_is_rejected_or_reverted_at_any_step_leaves_all_as_it_was
             if old not in trial.things[SERVER]:
                 break
             if not is_rejected:
+                built = {
+                    key: flag for each in trial.search(SERVER) if each.id != old for key, flag in each.volumes.items()
+                }
                 apply(trial, task, plan_ids(planned))
+                for key in {key for key, flag in built.items() if not flag} - model.things[VOLUME].keys():
+                    trial.remove(VOLUME, key)  # It may hold data by now, and its entry says to keep it.
             assert everything(trial) == before
