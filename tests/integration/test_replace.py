@@ -318,6 +318,11 @@ def test_a_shelved_server_keeps_its_volumes_through_a_replace(web, cloud, name):
     cloud.attach(old, unlisted, delete_on_termination=True)
     cloud.act(old, "shelve", until="SHELVED_OFFLOADED")
 
+    assert "as it was" in web.fails(config_drive=True, allow_replace=True, metadata=FAILING)["msg"]
+    cloud.act(old, "unshelve", until="ACTIVE")
+    assert (holders(cloud, data), flags(cloud, old)) == ({old["id"]}, {data["id"]: True, unlisted["id"]: True})
+    cloud.act(old, "shelve", until="SHELVED_OFFLOADED")
+
     web.converge(config_drive=True, allow_replace=True)
 
     new = the_server(cloud, name)

@@ -66,6 +66,9 @@ class Census:
                 Disk(each["volumeId"], each.get("device"), each["tag"], each["delete_on_termination"])
                 for each in sorted(attachments, key=lambda each: each.get("device") or "")
             ]
+            if server["status"] == "SHELVED_OFFLOADED":  # Cinder shows a volume that is attached by now as in use.
+                for disk in (disk for disk in server["disks"] if disk.volume in found["volumes"]):
+                    found["volumes"][disk.volume].update(status="reserved", attachments=[])
             server["actions"] = Counter(each for each in self._cloud.actions(server) if each not in REPEATABLE)
         return found
 

@@ -51,13 +51,16 @@ class Approval:
             self._removals.update(removals.split("-")[1:])
 
     def covers(self, plan: Plan, change: Change) -> bool:
-        if not all(_removal_digest(plan, each) in self._removals for each in change.removes):
-            return False
+        may_remove = all(_removal_digest(plan, each) in self._removals for each in change.removes)
+        if change.is_routine and change.removes:
+            return may_remove or self._has(plan, change.part_of)
         if change.is_routine:
-            return bool(change.removes) or _resource_digest(plan, _name(plan)) in self._changes
-        return self._has(plan, change) or (change.part_of is not None and self._has(plan, change.part_of))
+            return _resource_digest(plan, _name(plan)) in self._changes
+        return may_remove and (self._has(plan, change) or self._has(plan, change.part_of))
 
-    def _has(self, plan: Plan, change: Change) -> bool:
+    def _has(self, plan: Plan, change: Change | None) -> bool:
+        if change is None:
+            return False
         # What was approved on a running server may also be done while it is off.
         consents = [change.consent] if change.consent else [None, ALLOW_STOPPING]
         for name in (_name(plan), None):

@@ -161,4 +161,7 @@ def _as_remainder(plan: Plan, wanted: WantedServer) -> Plan:
         "fleet",
     }:
         return plan
-    return replace(plan, changes=tuple(replace(each, part_of=remainder(wanted)) for each in plan.changes))
+    return replace(
+        plan,
+        changes=tuple(each if each.is_routine else replace(each, part_of=remainder(wanted)) for each in plan.changes),
+    )

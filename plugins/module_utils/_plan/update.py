@@ -9,10 +9,11 @@ from typing import Any, Callable
 from .._fields import FIELDS
 from .._state.describe import describe_server
 from .._state.note import Note, note_on
-from .._state.server import EDITABLE, LOCK_REASON, POWER_STATE_OF, Server
+from .._state.resources import Port
+from .._state.server import EDITABLE, LOCK_REASON, POWER_STATE_OF, SHELVED, Server
 from . import disks, flavor, groups, hidden, image, nics, readable
 from .bookkeeping import keep_record
-from .change import Change, Plan, change
+from .change import Change, Plan, change, undoing
 from .protection import compare_protection, refuse_if_locked_by_others, with_lock_steps
 from .rebuild import obstacle_to_rebuild, plan_rebuild
 from .route import Route, route_through_confirmation
@@ -100,9 +101,11 @@ def plan_update(draft: ServerDraft, notes: Sequence[Note] = (), is_replacing: bo
         draft.entries["admin_pass"] = draft.entry("admin_pass", [wanted.admin_pass])
 
     stored = draft.stored_record
-    if draft.leaves_leftovers or stored.unfinished or stored.replaces or notes:
-        for each in draft.spares.rest:
-            draft.add(leftover_change(each), removal_step(each))
+    is_marked = draft.leaves_leftovers or stored.unfinished or stored.replaces or notes
+    # A replace cannot mark a shelved server before it makes ports for the new one.
+    for each in draft.spares.rest if is_marked else draft.spares.ports if server.state in SHELVED else ():
+        part_of = undoing(server.id) if isinstance(each, Port) else None
+        draft.add(replace(leftover_change(each), part_of=part_of), removal_step(each))
     ending = () if is_replacing else _end_of_replace(draft, notes)
     return _in_place(draft, is_protected, ending)
 
