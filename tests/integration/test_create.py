@@ -98,7 +98,7 @@ def test_the_common_arguments_reach_the_cloud_and_come_back(task, name, cloud, a
     }
 
     foreseen = result.preview["instance"]
-    unknown = {key for key, value in foreseen.items() if value == UNKNOWN}
+    unknown = {key for key, value in foreseen.items() if str(value).startswith(UNKNOWN)}
     assert unknown == {"id", "created", "updated", "access_ip_v4", "access_ip_v6", "address"}
     for key in result["instance"].keys() - unknown - {"network"}:
         assert foreseen[key] == result["instance"][key], key
@@ -333,11 +333,12 @@ def test_check_mode_on_an_empty_project_names_what_an_earlier_task_may_make(task
 
     preview = task.check()
     assert (preview["changed"], preview["action"], preview["unverified"]) == (True, "create", arguments)
-    assert (preview["instance"]["id"], preview["instance"]["address"]) == (UNKNOWN, UNKNOWN)
+    origin = f"{UNKNOWN} [server {task.arguments['name']}"
+    assert (preview["instance"]["id"], preview["instance"]["address"]) == (f"{origin}: id]", f"{origin}: fixed_ip_v4]")
     assert preview["instance"]["project_id"] == project.project_id
     assert preview.plan == task.check().plan
 
-    real = task.fails()
+    real = task.fails(network=[{"name": "later"}], block_device=[{"source_type": "volume", "name": "later"}])
     assert not missing_from(real["msg"], *arguments), real["msg"]
     assert real.writes == []
 

@@ -12,8 +12,7 @@ def absent(instance, name):
 
 
 def test_nothing_to_delete_is_ok(absent):
-    for arguments in ({}, {"id": ABSENT_ID}, {"id": UNKNOWN}):
-        result = absent.ok(**arguments)
+    for result in (absent.ok(), absent.ok(id=ABSENT_ID), absent.check(id=UNKNOWN)):
         assert (result["action"], result["instance"]) == ("noop", None)
 
 

@@ -147,7 +147,10 @@ def test_groups_address_pairs_and_port_security(web, cloud):
 
     now = converge(port_security_enabled=False)
     assert (now["port_security_enabled"], now["security_groups"], now["allowed_address_pairs"]) == (False, [], [])
-    assert "port security" in web.refused(network=[PRIVATE, BACKEND | {"security_groups": ["db"]}])["msg"]
+    assert (
+        "port_security_enabled: false -> true"
+        in web.check(network=[PRIVATE, BACKEND | {"security_groups": ["db"]}]).diff
+    )
 
     assert converge(port_security_enabled=True)["port_security_enabled"]
     assert groups_of(cloud, port) == ["web"]
@@ -162,7 +165,7 @@ def test_floating_ips(web, cloud):
     pooled = web.converge(network=[POOLED])["instance"]["address"]
     assert pooled not in (mine, spare)
     assert floating(cloud, port_id=port) == {pooled: port}
-    web.ok()
+    web.ok(network=None)
 
     result = web.converge(network=[{**PRIVATE, "floating_ip": mine}])
     assert f"{pooled} is released" in result.preview.diff

@@ -1,9 +1,13 @@
 """deletion_protection stops these modules and other tools, but no harmless edit."""
 
+import re
+
 import pytest
 
+from tests.support.kills import kill_after
 from tests.support.readings import flags
 from tests.support.samples import BACKEND, PRIVATE
+from tests.support.writes import Write
 from tools.devcloud import ApiError
 
 DESTRUCTIVE = (
@@ -64,21 +68,38 @@ def test_the_lock_is_lifted_around_other_work(web, attach, cloud):
         assert list(flags(cloud, server)) == attached
         assert is_locked(cloud, server)
 
-    # A shelved server takes no tags, so the lock alone counts.
+    # A shelved server takes no tags, so its mark stays, and counts whether it is locked or not.
     web.converge(power_state="shelved_offloaded")
     assert is_locked(cloud, server)
-    assert "deletion_protection" in web.refused(state="absent")["msg"]
-    web.converge(deletion_protection=False)
-    assert not is_locked(cloud, server)
-    web.converge(deletion_protection=True)
-    assert "deletion_protection" in web.refused(state="absent")["msg"]
-
-    # The mark cannot be removed meanwhile, and counts again once the server is back.
+    assert "deletion_protection" in web.refused(state="absent", deletion_protection=False)["msg"]
     assert "deletion_protection" in " ".join(web.converge(deletion_protection=False).warnings)
-    assert "deletion_protection" in web.converge(power_state="active").fields
-    assert is_locked(cloud, server)
-    web.converge(deletion_protection=False)
     assert not is_locked(cloud, server)
+    assert "in this one too" in web.refused(state="absent")["msg"]
+    web.converge()
+    assert is_locked(cloud, server)
+
+    web.converge(deletion_protection=False)
+    web.converge(state="absent", deletion_protection=False)
+    assert cloud.server(server) is None
+
+
+@pytest.mark.parametrize("edit", [{"flavor_name": "m1.small"}, {"power_state": "shelved_offloaded"}], ids=str)
+def test_the_lock_is_back_before_any_wait_and_the_mark_holds_without_it(bare, cloud, edit):
+    server = bare(deletion_protection=True)["instance"]
+    edited = bare.using(**edit, allow_stopping_for_update=True)
+
+    assert kill_after(Write("POST", "/action", skip=1), edited)
+    cloud.wait_for_server(server, "VERIFY_RESIZE" if "flavor_name" in edit else "SHELVED_OFFLOADED")
+    assert not is_locked(cloud, server)
+    assert "deletion_protection" in bare.refused(state="absent")["msg"]
+
+    edited()
+    assert is_locked(cloud, server)
+    sent = bare(power_state="active", metadata={"a": "1"}, flavor_name=None).requests
+    steps = "".join(
+        "w" if each.is_write else "r" for each in sent if each.path.endswith((server["id"], "/action", "/metadata"))
+    )
+    assert set(re.findall("w+", steps)) == {"www"}, "an unlock, a request and a lock, with no poll between them"
 
 
 def test_someone_elses_lock_refuses_the_plan(web, attach, cloud):

@@ -53,7 +53,7 @@ def test_another_image_keeps_the_id_addresses_and_volumes(web, cloud, admin):
     assert "blue" in cloud.server(server)["tags"]
     assert rebuilds(cloud, server) == 1
     assert max(int(request.microversion[2:]) for request in result.sent("nova POST .*/action")) <= 92
-    web.ok(image_name=None, image_id=cloud.image("debian")["id"], user_data="#cloud-config\n")
+    web.ok(image_name=None, image_id=cloud.image("debian")["id"], user_data="#cloud-config\n", network=[POOLED])
 
 
 def test_user_data_and_key_pair(web, cloud, admin):

@@ -91,7 +91,7 @@ def test_a_state_is_taken_over(cloud, playbook, tmp_path):
     run = playbook(path)
     assert len(run.results) == 4
     assert {change["field"] for result in run.results for change in result.changes} <= {"record"}
-    assert all(request.path.endswith("/tags") for request in run.writes)
+    assert all("/tags/" in request.path for request in run.writes)
 
 
 def test_the_filter_in_a_play_and_a_file_that_is_in_the_way(playbook, tmp_path):

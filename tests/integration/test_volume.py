@@ -20,7 +20,7 @@ def test_create_edit_and_delete(disk, volume, cloud, name):
     for shown in (made, result["volume"], result.preview["volume"]):
         assert {key: shown[key] for key in expected} == expected
     assert (result["action"], result["volume"]["id"], result["volume"]["status"]) == ("create", made["id"], "available")
-    assert result.preview["volume"]["id"] == UNKNOWN
+    assert result.preview["volume"]["id"] == f"{UNKNOWN} [volume {result['volume']['name']}: id]"
     volume.ok(name=name)
     disk.ok(size=0, volume_type="", description=None)
 
@@ -179,7 +179,7 @@ def test_what_cinder_trims_or_chooses_is_no_surprise(disk, cloud, name):
     result = disk.converge(description=" logs ")
 
     assert cloud.volumes(name)[0]["description"] == "logs"
-    assert result.preview["volume"]["volume_type"] == result.preview["volume"]["availability_zone"] == UNKNOWN
+    assert all(result.preview["volume"][each].startswith(UNKNOWN) for each in ("volume_type", "availability_zone"))
 
 
 def test_a_snapshot_blocks_its_volumes_deletion_and_may_be_renamed(disk, volume, cloud, name):

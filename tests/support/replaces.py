@@ -185,9 +185,15 @@ def told_to_delete_first(kit):
     """With no volume, so only a port can hold what is carried over."""
     task = _task(kit, network=[{**POOLED, "security_groups": ["web"]}], create_before_destroy=False)
     there, back = _there_and_back(task, *ZONES, deletes_first=True)
-    back.task(key_pair="key1")
-    _add_by_hand(kit)
-    return [there, back]
+
+    def set_the_scene():
+        """Anew for each replace, since only a port that Nova made has to be made again."""
+        back.task(state="absent")
+        back.task(key_pair="key1")
+        _add_by_hand(kit)
+
+    set_the_scene()
+    return [there, Move("", set_the_scene)]
 
 
 KEEPING_THE_OLD = (sharing_volumes, sharing_addresses, sharing_nothing, sharing_a_volume_while_shelved)

@@ -316,3 +316,18 @@ def test_only_running_members_count_as_disrupted():
         ("rebuild", True),
         ("rebuild", False),
     ]
+
+
+def test_a_root_volume_is_not_taken_out_of_its_zone_when_the_old_server_goes_first():
+    model = Model()
+    root = {"source_type": "volume", "uuid": model.make_volume("root", bootable=True, zone="az1").id}
+    task = WEB | {"image_name": None} | disks(root)
+    apply(model, task)
+    assert "another zone" in plan(model, task | {"availability_zone": "az2"}).problems[0]
+    assert plan(model, task | {"config_drive": True}).problems == ()
+
+
+def test_a_dropped_entry_takes_its_own_nic_among_several_on_one_network():
+    model = model_with(network(PRIVATE, BACKEND, PRIVATE, FIXED))
+    apply(model, WEB | network(PRIVATE, BACKEND, PRIVATE))
+    assert ["198.18.0.10" in port.addresses for port in model.server().ports] == [False] * 3

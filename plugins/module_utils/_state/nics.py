@@ -14,7 +14,7 @@ from .resources import FloatingIp, Json, Port, moment
 from .server import Server
 from .wanted import Nic, Ref
 
-# What a pairing costs. Each outweighs any number of those before it, and the order of the NICs settles ties.
+# What a pairing costs. Each outweighs any number of those before it, and in a tie the first NICs go to the first entries.
 _ADDED, _CHANGED, _UNLISTED, _READDRESSED = 10**6, 10**9, 10**12, 10**15
 
 
@@ -23,8 +23,7 @@ def listed_ports(server: Server) -> set[str]:
     listed = {
         port.id
         for port in server.ports
-        if server.recalls("network", ("port", port.id))
-        or any(server.recalls("network", ("address", port.network_id, address)) for address in port.addresses)
+        if server.recalls("network", ("port", port.id)) or _was_listed_by_address(server, port)
     }
     counts: Counter[str] = Counter()
     for port in sorted(server.ports, key=lambda port: (not port.is_own, port.created)):
@@ -34,6 +33,10 @@ def listed_ports(server: Server) -> set[str]:
             listed.add(port.id)
             counts[port.network_id] += 1
     return listed
+
+
+def _was_listed_by_address(server: Server, port: Port) -> bool:
+    return any(server.recalls("network", ("address", port.network_id, address)) for address in port.addresses)
 
 
 def match_nics(
@@ -55,7 +58,8 @@ def match_nics(
             return None
         if not (nic.port or has_addresses(catalog, nic, port)):
             return _READDRESSED if port.id in may_readdress else None
-        return 0 if port.id in listed else _UNLISTED
+        was_pinned = server is not None and _was_listed_by_address(server, port)
+        return _UNLISTED if port.id not in listed else _ADDED if was_pinned and not nic.addresses else 0
 
     costs = [
         {index: cost for index, port in enumerate(ports) if (cost := base_cost(nic, port)) is not None} for nic in nics
@@ -64,7 +68,7 @@ def match_nics(
     for position, (nic, row) in enumerate(zip(nics, costs)):
         for index in row:
             if len(row) > 1 or contested[index] > 1:  # Otherwise the look-ups would be for nothing.
-                row[index] += _distance(catalog, nic, ports[index], groups) + (position - index) ** 2
+                row[index] += _distance(catalog, nic, ports[index], groups) + index * (len(nics) - position)
     found = match_cheapest(costs)
     return [ports[found[position]] if position in found else None for position in range(len(nics))]
 

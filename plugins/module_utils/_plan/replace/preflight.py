@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from ..._fields import KNOWN_AFTER_APPLY, is_unknown
-from ..._state.catalog import NETWORK, SERVER, SERVER_GROUP
+from ..._state.catalog import NETWORK, SERVER, SERVER_GROUP, VOLUME
 from ..._state.nics import is_users_port, left_to
 from ..._wording import counted
 from ..addresses import refuse_dropped_pool
@@ -60,6 +60,7 @@ def likely_rejections(old_draft: ServerDraft, blueprint: Blueprint, changed: Col
     is_admin = old.hypervisor is not None
     doubts = [
         *_beyond_usual_limits(old_draft, blueprint, changed),
+        *_across_zones(old_draft, blueprint),
         *(() if is_admin else _for_admins(old_draft, blueprint)),
     ]
     advice = "if this cloud allows that, delete the old server in an earlier task"
@@ -79,6 +80,15 @@ def _beyond_usual_limits(draft: ServerDraft, blueprint: Blueprint, changed: Coll
     personality = draft.wanted.personality
     if personality and len(personality.sent) > _USUAL_FILES and "personality" in changed:
         yield f"most clouds allow only {_USUAL_FILES} personality files"
+
+
+def _across_zones(old_draft: ServerDraft, blueprint: Blueprint) -> Iterator[str]:
+    """Where Cinder's zones are named after Nova's, a volume can often be attached only within its own."""
+    old_zone, new_zone = old_draft.server.zone, blueprint.future.zone
+    for volume_id in blueprint.disks.lasting if new_zone != old_zone else ():
+        volume = old_draft.catalog.get(VOLUME, volume_id) if volume_id in old_draft.server.volumes else None
+        if volume and volume.zone == old_zone:
+            yield f"the volume {volume} is in {old_zone}, and many clouds do not attach it to a server in another zone"
 
 
 def _for_admins(draft: ServerDraft, blueprint: Blueprint) -> Iterator[str]:
