@@ -320,3 +320,13 @@ def test_a_fleet_obeys_an_approval_and_can_be_retried_under_it(fleet, cloud, fau
     unreviewed(web, state="absent", expect_plan=web.check(count=1).plan)
     reviewed_then_applied(web, count=1)
     assert members() == ["01"]
+
+
+def test_an_unknown_volume_id_approves_that_volume_and_no_other_of_its_server(bare, volume, cloud):
+    bare = bare.using(block_device=[blank(delete_on_termination=True)] * 2)
+    clone = volume.using(name=cloud.unique())
+    plan = clone.check(source_vol_id=bare.check()["instance"]["volumes"][1]["id"]).plan
+    other, reviewed = (each["id"] for each in bare()["instance"]["volumes"])
+
+    unreviewed(clone, source_vol_id=other, expect_plan=plan)
+    assert clone(source_vol_id=reviewed, expect_plan=plan)["changed"]

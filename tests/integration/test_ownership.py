@@ -161,3 +161,52 @@ def test_a_reservation_that_nova_does_not_know_is_cleared(web, attach, volume, s
     assert (cloud.volume(detached)["status"], cloud.volume(deleted)) == ("available", None)
     assert gone in made.preview.diff
     assert [each["server_id"] for each in cloud.volume(booted)["attachments"]] == [made["instance"]["id"]]
+
+
+@pytest.mark.parametrize("first", ["the other", "its own"])
+def test_an_address_that_has_moved_to_another_server_outlives_both(web, instance, cloud, first):
+    address = web(network=[POOLED])["instance"]["address"]
+    other = instance.using(name=cloud.unique(), **ON_PRIVATE)
+    (held,) = cloud.floating_ips(floating_ip_address=address)
+    port_id = other()["instance"]["network"][0]["port"]
+    cloud.neutron.put(f"/floatingips/{held['id']}", {"floatingip": {"port_id": port_id}})
+
+    if first == "its own":
+        web.converge(state="absent")
+    other.ok()
+    other.converge(state="absent")
+
+    assert floating(cloud) == {address: None}
+
+
+def test_absent_keeps_an_address_that_the_task_names(web, cloud):
+    address = web(network=[POOLED])["instance"]["address"]
+
+    web.converge(state="absent", network=[{**PRIVATE, "floating_ip": address}])
+    web.ok(state="absent")
+
+    assert floating(cloud) == {address: None}
+
+
+def test_absent_releases_what_a_pool_gave_to_the_users_port_of_a_server_that_is_gone(web, cloud):
+    web = web.using(network=[{"port": cloud.create_port()["id"], "floating_ip_pool": "public"}])
+    cloud.delete_server(web()["instance"])
+
+    web.converge(state="absent")
+
+    assert floating(cloud) == {}
+
+
+@pytest.mark.parametrize("is_new", [True, False], ids=["boot", "plug"])
+def test_a_users_port_loses_an_address_that_the_task_rules_out_before_it_is_used(web, cloud, is_new):
+    port = cloud.create_port("private")
+    address = cloud.create_floating_ip(port)["floating_ip_address"]
+    if not is_new:
+        web(network=[BACKEND])
+
+    result = web.converge(network=[BACKEND, {"port": port["id"], "floating_ip": "none"}])
+
+    assert f"floating IP {address} is set free" in str(result.preview.changes)
+    assert floating(cloud) == {address: None}
+    paths = [each.path for each in result.writes if "/tags" not in each.path]
+    assert "/floatingips/" in paths[0]

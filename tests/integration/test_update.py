@@ -102,9 +102,9 @@ def test_security_groups_that_others_added_stay_unless_purged(instance, name, cl
 
     both = [cloud.security_group("web")["id"], foreign["id"]]
     cloud.neutron.put(f"/ports/{first}", {"port": {"security_groups": both}})
-    (warning,) = web.ok(security_groups=["web"]).warnings
+    warning, unfiltered = sorted(web.ok(security_groups=["web"]).warnings, key=lambda each: "port security" in each)
     assert not missing_from(warning, name, foreign["name"], "purge_security_groups")
-    assert web.ok(security_groups=["web"], purge_security_groups=False).warnings == []
+    assert web.ok(security_groups=["web"], purge_security_groups=False).warnings == [unfiltered]
     assert web.ok().warnings == []
 
     result = web.converge(security_groups=["db"])

@@ -320,7 +320,8 @@ class Run:
 
     def set_floating_ip(self, step):
         for displaced in self.model.search(FLOATING_IP, port_id=step.port.id):
-            self._point(displaced.id, None)
+            if displaced.id in [each.id for each in step.port.floating_ips]:
+                self._point(displaced.id, None)
         if step.floating:
             self._associate(step.port.id, step.floating)
 

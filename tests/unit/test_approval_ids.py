@@ -53,8 +53,8 @@ SERVER_PINS = {
 }
 PINS = {
     "create": ["88c3dc4ef16d8efc51781206e6c6", "88c3dc4efc43b2a218a84027bc1c"],
-    "create with an unknown": ["88c3dc4e7f6105b31669b367a584@server:db%20one:fixed_ip_v4:private"],
-    "update": ["8f45425ee6134029c4d91da5c3f6-50bdeed3eac0", "8f45425e6c4b233e31c4cd3ccd31"],
+    "create with an unknown": ["88c3dc4e7f6105b31669b367a584@server:db%20one:fixed_ip_v4:private=23.3"],
+    "update": ["8f45425ee6134029c4d91da5c3f6-50bdeed3eac0", "8f45425ecb4012955117324f0d6e"],
     "resize": ["8f45425ed725135f670eded677b5"],
     "rebuild": ["8f45425e3e6aee0a89be1b731470", "8f45425e3dd9c087b3f40415c880"],
     "replace": [
@@ -64,7 +64,7 @@ PINS = {
     ],
     "delete": ["8f45425ec794f12859408f0ea067-17abebe9854e-1aa25292323f"],
     "volume": ["67bf0873aa3318054f7869477c41"],
-    "attachment": ["d1e8e08bf964ba4169e076b07011", "d1e8e08bf1916ee21b246ea9f672@server:old:successor:s1"],
+    "attachment": ["d1e8e08bf964ba4169e076b07011", "d1e8e08bf1916ee21b246ea9f672@server:old:successor:s1=6.0"],
 }
 
 
@@ -177,3 +177,20 @@ def test_tidying_up_needs_an_approval_of_work_on_that_server():
     own, others = plan(model, WEB | {"description": "a"}), plan(model, WEB | {"name": "other"})
     model.edit(kinds.SERVER, model.server().id, locked=False)
     assert (covers(own, plan(model, WEB)), covers(others, plan(model, WEB))) == (True, False)
+
+
+def test_unknown_values_may_turn_out_equal_to_each_other_and_to_typed_text():
+    zones = [Origin("volume", name, "availability_zone") for name in "ab"]
+
+    def task(first, second):
+        return plan(Model(), WEB | {"description": f"az1 {first} {second}", "metadata": {"a": first, "b": "az1"}})
+
+    reviewed = task(*(zone.placeholder for zone in zones))
+    assert covers(reviewed, task("az1", "az1"), lambda origin: ["az1"])
+    assert not covers(reviewed, task("az1", "az1"), lambda origin: ["az1" if origin == zones[0] else "az2"])
+
+
+@pytest.mark.parametrize("network", [[POOLED], [PRIVATE, POOLED, POOLED]], ids=["the first NIC", "two new NICs"])
+def test_a_new_nic_is_approved_once_and_only_as_a_new_one(network):
+    model = model_with({})
+    assert not covers(plan(model, WEB | {"network": [PRIVATE, POOLED]}), plan(model, WEB | {"network": network}))

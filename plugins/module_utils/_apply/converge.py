@@ -17,6 +17,7 @@ from .._plan.approval import Approval, plan_ids
 from .._plan.change import Plan
 from .._plan.diff import in_words
 from .._plan.guard import Permission, objections
+from .._plan.steps import Boot
 from .._state.record import own_description
 from .._state.resources import Json
 from .._state.server import Server
@@ -28,6 +29,7 @@ Planner = Callable[[Cloud, CloudCatalog, Any, Optional[Server]], Plan]
 
 MAX_CONFLICTS = 10
 MAX_LOST_REPLIES = 3
+MAX_BOOTS = 3  # A replace builds again if the old server has changed meanwhile.
 
 
 @dataclass
@@ -57,6 +59,7 @@ def converge(
 ) -> Applied:
     plan = first
     setbacks: list[LookAgainError] = []
+    boots = 0
     while True:
         job = _job(cloud, catalog, plan, progress)
         skipped = None if wait else plan.optional_wait
@@ -64,6 +67,7 @@ def converge(
         try:
             take_steps(job, plan.steps, skipped is not None)
             goal = plan.next_goal or goal
+            boots += any(isinstance(step, Boot) for step in plan.steps)
         except LookAgainError as setback:
             _pause_after(cloud, setback, setbacks)
             is_final = job.is_current_fresh = False
@@ -79,7 +83,9 @@ def converge(
         plan = planner(cloud, catalog.renewed(cloud), goal, job.current if job.is_current_fresh else None)
         if plan.is_settled:
             return Applied(plan.outcome, plan.unverified, tuple(dict.fromkeys(first.warnings + plan.warnings)))
-        _check_remainder(first, plan, permission, is_final, setbacks)
+        _check_remainder(
+            first, plan, permission, is_final or (boots >= MAX_BOOTS and plan.next_goal is not None), setbacks
+        )
 
 
 def go_back(cloud: Cloud, catalog: CloudCatalog, first: Plan, planner: Planner, progress: Progress) -> str:

@@ -27,8 +27,8 @@ def delete_server(job: Job, step: steps.Delete) -> None:
     network.relabel(own, server.ports)
     if step.conduct.stop_before_destroy and server.state == "active" and not server.is_busy:
         _stop_if_possible(own)
-    if step.conduct.detach_ports_before_destroy and server.state in (steps.Unplug.states or ()):
-        for port in server.ports:
+    if server.state in (steps.Unplug.states or ()):
+        for port in step.unplugged:
             network.unplug(own, steps.Unplug(replace(port, description="", floating_ips=())))  # Relabelled above.
 
     with contextlib.ExitStack() as stack:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from .._arguments.values import without_unset
 from .._errors import CloudError, LookAgainError, LostReplyError, TaskError
@@ -49,21 +49,21 @@ def relabel(job: Job, floating_ips: Iterable[FloatingIp]) -> None:
             update(job, each, {"description": job.description, **_leading_to(each.port_id, each.fixed_address)})
 
 
-def set_free(job: Job, port: Port, floating_ips: Iterable[FloatingIp]) -> list[FloatingIp]:
+def set_free(job: Job, port: Port, floating_ips: Sequence[FloatingIp]) -> list[FloatingIp]:
     """Returns those that still led to the port."""
     held = still_on(job, port, floating_ips)
-    relabel(job, held)
+    relabel(job, [each for each in floating_ips if each.id in {now.id for now in held}])
     for each in held:
         update(job, each, {"port_id": None})
     return held
 
 
 @contextlib.contextmanager
-def lifted(job: Job, port: Port, floating_ips: Iterable[FloatingIp]) -> Iterator[None]:
+def lifted(job: Job, port: Port, floating_ips: Sequence[FloatingIp]) -> Iterator[None]:
     """Take these off the port, and put them back if the cloud rejects what is done meanwhile."""
     held = still_on(job, port, floating_ips)
     try:
-        set_free(job, port, held)
+        set_free(job, port, [each for each in floating_ips if each.id in {now.id for now in held}])
         yield
     except CloudError as error:
         with contextlib.suppress(TaskError):

@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
+from typing import Callable
 
 from .._errors import CloudError
-from .._state.record import fleet_tag
+from .._state.record import fleet_tag, own_description
 from .._state.resources import FloatingIp, Json, Port, parse_floating_ip, parse_port
 from .._state.server import GONE, Server, parse_server, with_ports
 from .._versions import HAS_LOCK_REASONS, SHOWS_HINTS, Version
@@ -108,4 +110,23 @@ def complete(cloud: Cloud, servers: Sequence[Server]) -> list[Server]:
     by_server: dict[str, list[Port]] = defaultdict(list)
     for port in ports:
         by_server[port.device_id].append(replace(port, floating_ips=tuple(floating_ips[port.id])))
-    return [with_ports(server, by_server[server.id]) for server in servers]
+    everyone = cache(lambda: _names_by_id(cloud, {}))
+    return [
+        with_ports(server, [_without_claim(server, port, everyone) for port in by_server[server.id]])
+        for server in servers
+    ]
+
+
+def _without_claim(server: Server, port: Port, everyone: Callable[[], Mapping[str, str]]) -> Port:
+    """A floating IP that was made for another server, and that someone has moved here, is not this one's to release."""
+
+    def is_made_for(floating_ip: FloatingIp, keys: Iterable[str]) -> bool:
+        return any(floating_ip.description == own_description(server.project_id, key) for key in keys)
+
+    def is_anothers(floating_ip: FloatingIp) -> bool:
+        if not floating_ip.is_own or is_made_for(floating_ip, (server.id, server.name)):
+            return False
+        return any(is_made_for(floating_ip, keys) for keys in everyone().items() if keys[1] != server.name)
+
+    held = (replace(each, description="") if is_anothers(each) else each for each in port.floating_ips)
+    return replace(port, floating_ips=tuple(held))

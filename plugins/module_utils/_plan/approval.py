@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
+from collections.abc import Iterable, Mapping
+from itertools import count
 from typing import Any, Callable
 
 from .._fields import ALLOW_STOPPING, is_unknown
 from .._state.digest import Secret, digest
-from .._state.origin import SUCCESSOR, Origin, origins_in, parse_token
+from .._state.origin import SUCCESSOR, Origin, Place, as_tokens, parse_token, places_in
 from .._state.wanted import Given
 from .change import Change, Plan, Removal
 
@@ -23,15 +23,15 @@ _ID = re.compile(r"([0-9a-f]{8})([0-9a-f]{20})((?:-[0-9a-f]{12})*)((?:@[^@]+)*)"
 
 
 def change_id(plan: Plan, change: Change) -> str:
-    origins: set[Origin] = set()
+    places: list[Place] = []
 
-    def note_origins(text: str) -> str:
-        origins.update(origins_in(text))
+    def note_origins(number: int, text: str) -> str:
+        places.extend(places_in(number, text))
         return text
 
     main = _resource_digest(plan, _name(plan)) + _change_digest(plan, change, change.consent, note_origins)
     removals = sorted({_removal_digest(plan, each) for each in change.removes})
-    return "@".join(["-".join([main, *removals]), *(origin.token for origin in sorted(origins))])
+    return "@".join(["-".join([main, *removals]), *as_tokens(places)])
 
 
 def plan_ids(plan: Plan) -> list[str]:
@@ -65,26 +65,28 @@ class Approval:
         consents = [change.consent] if change.consent else [None, ALLOW_STOPPING]
         for name in (_name(plan), None):
             for tokens, digests in sorted(self._changes.get(_resource_digest(plan, name), {}).items()):
-                for as_reviewed in self._ways_to_mask(plan, tokens):
-                    if any(_change_digest(plan, change, consent, as_reviewed) in digests for consent in consents):
-                        return True
+                as_reviewed = self._mask(plan, tokens)
+                if any(_change_digest(plan, change, consent, as_reviewed) in digests for consent in consents):
+                    return True
         return False
 
-    def _ways_to_mask(self, plan: Plan, tokens: Iterable[str]) -> Iterator[Callable[[str], str]]:
-        """Functions that put a review's placeholders back in place of the values that they stood for."""
-        placeholders = {
-            value: origin.placeholder
-            for origin in filter(None, map(parse_token, tokens))
-            if origin.attribute != SUCCESSOR or _removal_digest(plan, ("server", origin.scope)) in self._removals
-            for value in self._resolve(origin)
-        }
-        if not placeholders:
-            yield str
-            return
-        values = "|".join(map(re.escape, sorted(placeholders, key=len, reverse=True)))
-        # As whole words first, since a longer address that the user typed can begin with one of them.
-        for pattern in (rf"(?<![^\W_])(?:{values})(?![^\W_])", values):
-            yield partial(re.sub, pattern, lambda found: placeholders[found[0]])
+    def _mask(self, plan: Plan, tokens: Iterable[str]) -> Callable[[int, str], str]:
+        """A function that puts a review's placeholders back, where a text has the values that they stood for."""
+        places = sorted(place for token in tokens for place in parse_token(token))
+
+        def values(origin: Origin) -> Iterable[str]:
+            is_gone = _removal_digest(plan, ("server", origin.scope)) in self._removals
+            return self._resolve(origin) if origin.attribute != SUCCESSOR or is_gone else ()
+
+        def as_reviewed(number: int, text: str) -> str:
+            for place in (each for each in places if each.text == number):
+                fitting = [value for value in values(place.origin) if text.startswith(value, place.offset)]
+                if fitting:
+                    rest = text[place.offset + max(map(len, fitting)) :]
+                    text = text[: place.offset] + place.origin.placeholder + rest
+            return text
+
+        return as_reviewed
 
 
 def _name(plan: Plan) -> str:
@@ -99,14 +101,19 @@ def _removal_digest(plan: Plan, removal: Removal) -> str:
     return digest(12, "removal", *plan.place, *removal)
 
 
-def _change_digest(plan: Plan, change: Change, consent: str | None, edit: Callable[[str], str]) -> str:
+def _change_digest(plan: Plan, change: Change, consent: str | None, edit_nth: Callable[[int, str], str]) -> str:
+    numbers = count()
+
+    def edit(text: str) -> str:
+        return edit_nth(next(numbers), text)
+
     def public(value: Any) -> Any:
         if isinstance(value, Given):
             return public(value.arguments)
         if isinstance(value, Secret):
             return value.edited(edit).stretched(plan.place[0])
         if isinstance(value, Mapping):
-            return {edit(key): public(item) for key, item in value.items() if item is not None}
+            return {edit(key): public(item) for key, item in sorted(value.items()) if item is not None}
         if isinstance(value, (list, tuple)):
             return list(map(public, value))
         return edit(value) if isinstance(value, str) else value
@@ -116,8 +123,7 @@ def _change_digest(plan: Plan, change: Change, consent: str | None, edit: Callab
         "id": change.resource_id,
         "field": change.field,
         "action": change.action,
-        "consent": consent,
         "erases_data": change.erases,
         "wanted": change.wanted,
     }
-    return digest(20, "change", *plan.place, plan.kind, public(covered))
+    return digest(20, "change", *plan.place, plan.kind, public(covered) | ({"consent": consent} if consent else {}))

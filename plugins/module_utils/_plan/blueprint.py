@@ -114,10 +114,12 @@ def design(
     draft.details += [line for each in unused for line in fate_of_leftover(each)]
     draft.removes += [*map(removal, unused), *(("security_group", draft.key, each) for each in nics.unwanted_groups)]
     covered = {"task": task, "flavor_id": flavor.id, "image_id": id_of(image)}
+    # A replace leaves that until the server runs, since its way back does not know the user's other ports.
+    baring = [] if marks.replaces else [step for nic in nics.designed for step in nic.baring]
     has_more_to_do = any(nic.step.floating for nic in nics.designed) or nics.unwanted_groups or state != "active"
     return Blueprint(
         # An unused port may hold an address that is needed. Floating IPs are only released once the server runs.
-        preparations=(*map(removal_step, around.spares.ports), *disks.preparations),
+        preparations=(*map(removal_step, around.spares.ports), *disks.preparations, *baring),
         boot=Boot(request, _version(draft, whole, disks), tuple(nic.step for nic in nics.designed)),
         creation=change("instance", None, _shown(draft, whole, flavor, image), "create", covered),
         is_plain=disks.is_plain and not (has_more_to_do or record.protected or record.unfinished or record.replaces),

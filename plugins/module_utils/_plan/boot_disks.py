@@ -11,7 +11,7 @@ from .._state.catalog import SNAPSHOT, VOLUME, VOLUME_TYPE
 from .._state.digest import digest
 from .._state.disks import identity
 from .._state.note import volume_mark
-from .._state.resources import DISK_MARK, OWN_KEYS, SERVER_MARK, Flavor, Image, Json, Volume
+from .._state.resources import DISK_MARK, OWN_KEYS, SERVER_MARK, TO_DELETE, Flavor, Image, Json, Volume
 from .._state.server import Server
 from .._state.wanted import Disk, Ref, WantedServer
 from .._versions import BOOTS_MULTIATTACH, EDITS_FLAG, TAKES_VOLUME_TYPE, Version
@@ -115,7 +115,7 @@ def _made_first(
         "volume_type": mapping.get("volume_type"),
         "availability_zone": volume_zone(draft, zone),
     }
-    mark = digest(16, position, without_unset(attributes))
+    mark = digest(16, position, without_unset(attributes)) + TO_DELETE * mapping["delete_on_termination"]
     result.needs.pop("block_device.volume_type", None)
     rest = {name: value for name, value in mapping.items() if name not in ("uuid", "volume_size", "volume_type")}
     made = next((volume for volume in spare if volume.marks.get(DISK_MARK) == mark), None)

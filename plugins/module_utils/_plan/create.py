@@ -9,6 +9,7 @@ from .._state.catalog import SERVER, Catalog
 from .._state.note import Note
 from .._state.old_server import OldServer
 from .._state.record import Record
+from .._state.resources import Volume
 from .._state.server import Server
 from .._state.wanted import WantedServer, as_newborn
 from .blueprint import design
@@ -16,10 +17,12 @@ from .change import Plan, remainder, undoing
 from .draft import Draft
 from .replace.inherit import inherit
 from .replace.plan import made_ahead
+from .replace.preflight import losses
 from .replace.way_back import WayBack
 from .server_draft import ServerDraft
 from .spares import find_spares
 from .surroundings import Surroundings
+from .update import clearing
 
 
 def plan_create(
@@ -36,15 +39,26 @@ def plan_create(
         return draft.finish()
     draft.refuse_id_as_name(SERVER, wanted.key)
     whole, marks = wanted, Record(fleet=wanted.fleet)
-    if deleted:
-        heir = inherit(ServerDraft(deleted.in_catalog(catalog), wanted, deleted.server), deleted)
+    old_draft = deleted and ServerDraft(deleted.in_catalog(catalog), wanted, deleted.server)
+    if deleted and old_draft:
+        heir = inherit(old_draft, deleted)
         whole, marks = heir.whole, heir.marks
         draft.details.append(f"it takes the place of the server {deleted.server.id}, which a replace has deleted")
     spares = find_spares(catalog, catalog.project_id, whole)
     marks = replace(marks, unfinished=bool(spares.floating_ips))
     around = Surroundings(spares, [failed] if failed else [], (), deleted is not None, made_ahead(notes))
     blueprint = design(draft, wanted, whole, marks, around)
-    draft.add(blueprint.creation, *blueprint.preparations, blueprint.boot)
+    draft.problems += losses(old_draft, blueprint) if old_draft else []
+    given = {mapping.get("uuid") for mapping in blueprint.disks.mappings}
+    unused = [note for note in notes if isinstance(note.holder, Volume) and note.holder.id not in given]
+    for volume in made_ahead(unused):
+        draft.details.append(
+            f"volume {volume}, which a replace made, is {'DELETED' if volume.is_abandoned else 'kept'}"
+        )
+        draft.removes += [("volume", volume.id)] if volume.is_abandoned else []
+    # One of them may hold the note, which is needed until the server runs.
+    tidying = [] if deleted else map(clearing, unused)
+    draft.add(blueprint.creation, *tidying, *blueprint.preparations, blueprint.boot)
     draft.follow_ups += [] if blueprint.is_plain else [remainder(wanted)]
     draft.follow_ups += [undoing(deleted.server.id)] if deleted else []
     return draft.finish(

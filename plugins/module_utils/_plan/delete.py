@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from .._state.catalog import SERVER, VOLUME, Catalog
+from .._state.catalog import FLOATING_IP, PORT, SERVER, VOLUME, Catalog
 from .._state.disks import as_booted, match_disks
+from .._state.nics import leftovers
 from .._state.note import Note
-from .._state.record import fleet_tag
-from .._state.resources import FloatingIp, Volume
+from .._state.record import fleet_tag, own_description
+from .._state.resources import FloatingIp, Port, Volume
 from .._state.server import Server
 from .._state.wanted import WantedServer
 from .._versions import EDITS_FLAG
@@ -17,8 +19,9 @@ from .disks import with_root_settled
 from .draft import Draft
 from .new_disk import shown_disk
 from .protection import refuse_if_locked_by_others, refuse_if_protected
-from .spares import departing, fate, find_spares, leftover_change, own_things, removal, removal_step
-from .steps import Delete, EraseNote, FlagVolume
+from .spares import abandoned_change, departing, fate, find_spares, leftover_change, own_things, removal, removal_step
+from .steps import Delete, FlagVolume, Floating, SetFloatingIp
+from .update import clearing
 
 
 def plan_delete(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server], notes: Sequence[Note] = ()) -> Plan:
@@ -26,12 +29,11 @@ def plan_delete(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server
     if not (servers or wanted.id):
         draft.refuse_id_as_name(SERVER, wanted.key)
     # These go first, since a fleet's later runs only know the server's name for as long as it exists.
-    for volume in (note for note in notes if isinstance(note.holder, Volume)):
-        effect = "the note of an unfinished replace is erased; the volume stays"
-        draft.add(
-            change("note", str(volume.holder), None, "update", None, effect=effect, is_routine=True), EraseNote(volume)
-        )
-    for each in find_spares(catalog, servers[0].project_id if servers else catalog.project_id, wanted).rest:
+    servers = _clear_notes(draft, servers, notes)
+    project_id = servers[0].project_id if servers else catalog.project_id
+    made = catalog.search(FLOATING_IP, description=own_description(project_id, wanted.key))
+    servers = _give_away(draft, wanted, servers, made)
+    for each in (*find_spares(catalog, project_id, wanted).rest, *_on_idle_ports(catalog, wanted, made)):
         draft.add(leftover_change(each, "delete"), removal_step(each))
     tidying = len(draft.changes)
     for server in servers:
@@ -39,6 +41,62 @@ def plan_delete(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server
     draft.changes = draft.changes[tidying:] + draft.changes[:tidying]
     ends_with_server = bool(draft.steps) and isinstance(draft.steps[-1][1], Delete)
     return draft.finish(is_proved_by_steps=True, optional_wait="state" if ends_with_server else None)
+
+
+def _clear_notes(draft: Draft, servers: Sequence[Server], notes: Sequence[Note]) -> list[Server]:
+    """Tidy the volumes of an unfinished replace. Returns the servers with the flags that it had yet to set."""
+    flags = {server.id: dict(server.volumes) for server in servers}
+    for note in notes:
+        volume = note.holder
+        if not isinstance(volume, Volume):
+            continue
+        unflagged = [each for each in flags if volume.goes_with_server and flags[each].get(volume.id) is False]
+        for server_id in unflagged:
+            flags[server_id][volume.id] = True
+        effect = "the note of an unfinished replace is erased"
+        erased = change("note", str(volume), None, "update", None, effect=effect, is_routine=True)
+        flagging = [FlagVolume(server_id, volume.id, True) for server_id in unflagged]
+        draft.add(abandoned_change(volume, "delete") if volume.is_abandoned else erased, *flagging, clearing(note))
+    return [replace(server, volumes=flags[server.id]) for server in servers]
+
+
+def _on_idle_ports(catalog: Catalog, wanted: WantedServer, made: Sequence[FloatingIp]) -> list[FloatingIp]:
+    """What an entry's pool gave to the user's port, and stayed there when someone else deleted the server."""
+    pooled = [nic.port for nic in wanted.network or () if nic.port and nic.floating_ip_pool]
+    ports = [(each, catalog.get(PORT, each.port_id)) for each in made if pooled and each.port_id]
+    return [
+        each
+        for each, port in ports
+        if port and not port.device_id and any(ref.names(port.id, port.name) for ref in pooled)
+    ]
+
+
+def _give_away(
+    draft: Draft, wanted: WantedServer, servers: Sequence[Server], made: Sequence[FloatingIp]
+) -> list[Server]:
+    """Take our mark off the floating IPs that are to outlive the server. Returns the servers as they are then."""
+    named = {nic.floating_ip for nic in wanted.network or ()}
+    held = [each for server in servers for each in server.floating_ips]
+    left = leftovers(draft.catalog, made[0].description)[1] if made and servers else made
+    moved = [
+        each for each in made if each not in (*held, *left) and each not in _on_idle_ports(draft.catalog, wanted, made)
+    ]
+    kept = [*(each for each in held if each.is_own and each.name in named), *moved]
+    for each in kept:
+        step = SetFloatingIp(Port(each.port_id or "", ""), Floating(each, fixed_address=each.fixed_address))
+        effect = "only its description is cleared, so that it is never released"
+        draft.add(
+            change("floating_ip", each.name, f"{each.name} (kept)", "update", None, effect=effect, is_routine=True),
+            step,
+        )
+
+    def unmarked(port: Port) -> Port:
+        return replace(
+            port,
+            floating_ips=tuple(replace(each, description="") if each in kept else each for each in port.floating_ips),
+        )
+
+    return [replace(server, ports=tuple(map(unmarked, server.ports))) for server in servers]
 
 
 def _delete(draft: Draft, wanted: WantedServer, server: Server) -> None:
@@ -77,6 +135,7 @@ def _delete(draft: Draft, wanted: WantedServer, server: Server) -> None:
         doomed,
         freed=kept,
         released=tuple(each for each in own if isinstance(each, FloatingIp)),
+        unplugged=server.ports if wanted.conduct.detach_ports_before_destroy else (),
         leftover_key=wanted.fleet and fleet_tag(wanted.fleet),
     )
     draft.add(deletion, *(FlagVolume(server.id, each, False) for each in spared), delete, *map(removal_step, own))

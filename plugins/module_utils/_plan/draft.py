@@ -88,6 +88,7 @@ class Draft:
         problem = f"id: there is no {self.kind} {resource_id}, and one that is found by id is never created"
         if is_unknown(resource_id):
             self.missing[problem] = "id"
+            self.warn("it does not exist yet, so this preview cannot show what the task would change")
         else:
             self.refuse(problem)
 

@@ -8,23 +8,24 @@ from dataclasses import dataclass, replace
 
 from .._arguments.values import without_nulls
 from .._fields import KNOWN_AFTER_APPLY, is_unknown
-from .._state.catalog import NETWORK, PORT, SECURITY_GROUP, SUBNET
+from .._state.catalog import FLOATING_IP, NETWORK, PORT, SECURITY_GROUP, SUBNET
 from .._state.describe import group_names, name_of
-from .._state.nics import has_addresses, is_users_port, pair_entries, wanted_pairs
+from .._state.nics import has_addresses, is_users_port, pair_entries, wanted_floating_ip, wanted_pairs
 from .._state.resources import Json, Network, Port, unknown_addresses
 from .._state.server import Server
 from .._state.wanted import Nic, Ref
 from .._wording import shown
 from .addresses import design_floating, fixed_ips, with_floating
 from .draft import Draft
-from .spares import Spares
-from .steps import Floating, NewNic
+from .spares import Spares, fate, removal
+from .steps import Floating, MoveFloatingIp, NewNic, Step
 
 
 @dataclass(frozen=True)
 class Designed:
     step: NewNic
     port: Port  # As it will be.
+    baring: tuple[Step, ...] = ()  # Take the floating IPs that the entry rules out off the user's port.
 
 
 def shown_nic(nic: Nic) -> str:
@@ -116,7 +117,17 @@ def design_nic(
         edits["binding:vnic_type"] = nic.vnic_type
         future = replace(future, vnic_type=nic.vnic_type or port.vnic_type)
     step = NewNic(port.network_id, port.id, edits, tag=nic.tag, floating=floating, is_users=bool(nic.port))
-    return Designed(step, with_floating(future, floating))
+    baring = _baring(draft, nic, port) if nic.port and not reused and not port.device_id else ()
+    return Designed(step, with_floating(future, floating), baring)
+
+
+def _baring(draft: Draft, nic: Nic, port: Port) -> tuple[Step, ...]:
+    says_which = nic.floating_ip or nic.floating_ip_pool or nic.has_no_floating_ip
+    held = draft.catalog.search(FLOATING_IP, port_id=port.id) if says_which and not is_unknown(port.id) else ()
+    displaced = [] if wanted_floating_ip(draft.catalog, nic, held) else [replace(each, description="") for each in held]
+    draft.details += map(fate, displaced)
+    draft.removes += map(removal, displaced)
+    return tuple(map(MoveFloatingIp, displaced))
 
 
 def _new_port(

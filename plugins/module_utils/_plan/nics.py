@@ -14,7 +14,7 @@ from .._state.server import EDITABLE, Server
 from .._state.wanted import Nic
 from .._versions import SHOWS_DEVICE_TAGS
 from .addresses import design_floating, refuse_dropped_pool, with_floating
-from .change import Removal, undoing
+from .change import Removal, change, undoing
 from .groups import (
     groups_after,
     has_lost_its_firewall,
@@ -60,7 +60,8 @@ def compare_network(draft: ServerDraft, nics: tuple[Nic, ...]) -> None:
         draft.spares.ports.remove(port)
         draft.add(leftover_change(port), DeletePort(port))
     ports = [
-        _edit(draft, nic, port) if port else _plug(draft, nic, next(reused)) for nic, port in zip(nics, draft.nic_ports)
+        _edit(draft, nic, position, port) if port else _plug(draft, nic, position, next(reused))
+        for position, (nic, port) in enumerate(zip(nics, draft.nic_ports))
     ]
     for port in dropped:
         if not needed & port.addresses.keys():
@@ -87,16 +88,17 @@ def _note(draft: ServerDraft, nics: tuple[Nic, ...], ports: list[Port]) -> None:
         draft.note("network_mode", [])
 
 
-def _covered(draft: ServerDraft, nic: Nic) -> Json:
-    """What an approval of a change to this entry's NIC covers."""
-    return {"network": nic, "security_groups": draft.wanted.arguments.get("security_groups")}
+def _covered(draft: ServerDraft, nic: Nic, **which: object) -> Json:
+    """What an approval of a change to this entry's NIC covers: a new one's position, or an existing one's port."""
+    return {"network": nic, "security_groups": draft.wanted.arguments.get("security_groups"), **which}
 
 
-def _plug(draft: ServerDraft, nic: Nic, reused: Port | None) -> Port:
+def _plug(draft: ServerDraft, nic: Nic, position: int, reused: Port | None) -> Port:
     purge = draft.wanted.purge.get("security_groups")
     designed = design_nic(draft, nic, listed_groups(draft, nic), purge, draft.holders, draft.spares, reused)
     after = shown_nic(nic if nic.groups is not None else replace(nic, groups=draft.wanted.security_groups))
-    draft.differs("network", None, after, Plug(designed.step), wanted=_covered(draft, nic), effect="hot-plugged")
+    covered = _covered(draft, nic, position=position)
+    draft.differs("network", None, after, *designed.baring, Plug(designed.step), wanted=covered, effect="hot-plugged")
     draft.leaves_leftovers = True
     return port_once_made(draft, designed)
 
@@ -119,7 +121,7 @@ def _unplug(draft: ServerDraft, port: Port) -> None:
     draft.leaves_leftovers = True
 
 
-def _edit(draft: ServerDraft, entry: Nic, port: Port) -> Port:
+def _edit(draft: ServerDraft, entry: Nic, position: int, port: Port) -> Port:
     _check_fixed_traits(draft, entry, port)
     nic = replace(entry, port_security=True) if has_lost_its_firewall(draft, entry, port) else entry
     edits = port_edits(draft, nic, port, draft.holders)
@@ -153,12 +155,17 @@ def _edit(draft: ServerDraft, entry: Nic, port: Port) -> Port:
     if steps:
         readdressed = "fixed_ips" in edits
         before, after = _shown_edit(draft, nic, port, future, readdressed or future.floating_ips != port.floating_ips)
+        # A run that died after plugging a NIC leaves its floating IP to do.
+        plug = change(
+            "network", None, None, "update", _covered(draft, entry, position=position), resource_id=draft.resource_id
+        )
         draft.differs(
             "network",
             before,
             after,
             *steps,
-            wanted=_covered(draft, entry),
+            wanted=_covered(draft, entry, port=port.id),
+            part_of=plug if draft.server.record.unfinished and not edits else None,
             effect=", ".join(effects) or "in place",
             consent=draft.consent_to_interrupt if readdressed else None,
             removes=tuple(removes),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .._state.catalog import Catalog
+from .._state.catalog import SERVER, Catalog
 from .._state.disks import as_booted
 from .._state.note import Note, find_notes
 from .._state.old_server import OldServer, as_noted, deleted_server, read_old_server, without_note
@@ -19,20 +19,22 @@ from .create import plan_create
 from .delete import plan_delete
 from .disks import with_root_settled
 from .draft import Draft, ambiguity
-from .replace.finish import compare_successor
+from .replace.finish import compare_as_built, compare_successor
 from .replace.inherit import inherit
 from .replace.plan import Progress, made_ahead, plan_replace
 from .replace.way_back import WayBack, plan_discard, plan_undo
 from .server_draft import ServerDraft
-from .update import causes_of_replace, compare, erasing, plan_update
+from .update import causes_of_replace, compare, plan_update
 
 # All that can be left to do for a server that has just booted.
 _REMAINDER = (
     steps.ChangePower,
     steps.DeletePort,
+    steps.DeleteVolume,
     steps.EndReplace,
     steps.EraseNote,
     steps.FlagVolume,
+    steps.GrowVolume,
     steps.Lock,
     steps.MoveFloatingIp,
     steps.ReleaseFloatingIp,
@@ -62,7 +64,7 @@ def plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server
     if pair:
         return _plan_existing(catalog, wanted, Progress(*pair, notes))
     only = servers[0] if servers else None
-    note = _note_of_deleted(notes, only)
+    note = _note_of_deleted(catalog, notes, only)
     deleted = deleted_server(catalog, note, wanted.key, only) if note else None
     if only is None:
         return plan_create(catalog, wanted, notes, deleted)
@@ -84,10 +86,11 @@ def _unfinished_replace(servers: Sequence[Server]) -> tuple[Server, Server] | No
     return None
 
 
-def _note_of_deleted(notes: Sequence[Note], server: Server | None) -> Json | None:
+def _note_of_deleted(catalog: Catalog, notes: Sequence[Note], server: Server | None) -> Json | None:
     """What a replace that deleted first has noted of the server that this one, or the next, takes the place of."""
     full = [content for note in notes if (content := note.content) and "server" in content]
-    return next((each for each in full if server is None or server.record.replaces == server_mark(each["id"])), None)
+    ours = [each for each in full if server is None or server.record.replaces == server_mark(each["id"])]
+    return next((each for each in ours if catalog.get(SERVER, each["id"]) is None), None)  # It may have been renamed.
 
 
 def _plan_existing(catalog: Catalog, wanted: WantedServer, progress: Progress) -> Plan:
@@ -109,9 +112,23 @@ def _plan_existing(catalog: Catalog, wanted: WantedServer, progress: Progress) -
             return plan
     elif old is None:
         return _as_remainder(plan_update(draft, progress.notes), wanted)
+    elif new and new.has_booted and (idle := _if_true_of_both(catalog, wanted, now, new)):
+        return idle
     else:
         plan = plan_update(draft, is_replacing=True)
     return _before(plan_undo(catalog, WayBack(wanted, old), now, new, progress.notes), plan, wanted)
+
+
+def _if_true_of_both(catalog: Catalog, wanted: WantedServer, old: Server, new: Server) -> Plan | None:
+    """An empty plan, if the task is too partial to make a server, and so says nothing on which of the two is to stay."""
+    if wanted.flavor is not None:
+        return None
+    drafts = [compare(ServerDraft(catalog, wanted, *pair)) for pair in ((old, new), (new, old))]
+    if any(draft.changes for draft in drafts):
+        return None
+    drafts[0].warn(f"a replace by the server {new.id} is unfinished, and is left to the task that began it")
+    plans = [plan_update(draft, is_replacing=True) for draft in drafts]
+    return plans[0] if all(plan.is_settled for plan in plans) else None
 
 
 def _plan_successor(
@@ -127,14 +144,14 @@ def _plan_successor(
     for move in moves:
         shown = f"floating IP {move.floating_ip.name}"
         own.add(change("network", None, shown, "update", move.floating_ip.id, effect="it moves over"), move)
-    if any(each.action in ("rebuild", "replace") for each in draft.changes):  # The task has changed since.
-        goal = replace(wanted, power_state=whole.power_state)
-        own.add(
-            change("record", "(replacing)", "(current)", "update", None, is_routine=True), *erasing(notes, new, False)
-        )
-        return _before(own.finish(server=new), _plan_existing(catalog, goal, Progress(draft.server)), goal)
+    has_changed = any(each.action in ("rebuild", "replace") for each in draft.changes)
+    if has_changed:  # The task has, since the boot. So the replace is ended first.
+        draft = compare_as_built(draft, made_ahead(notes))
     rest = plan_update(draft, notes)
-    return _as_remainder(replace(rest, changes=(*own.changes, *rest.changes), steps=(*moves, *rest.steps)), wanted)
+    rest = replace(rest, changes=(*own.changes, *rest.changes), steps=(*moves, *rest.steps))
+    if has_changed:
+        return _before(rest, _plan_existing(catalog, wanted, Progress(draft.future)), wanted)
+    return _as_remainder(rest, wanted)
 
 
 def _before(first: Plan, then: Plan, goal: WantedServer) -> Plan:

@@ -9,7 +9,7 @@ from .._fields import Action
 from .._state.catalog import Catalog
 from .._state.nics import is_users_port, leftovers, match_nics, wanted_floating_ip
 from .._state.record import own_description
-from .._state.resources import FloatingIp, Port
+from .._state.resources import FloatingIp, Port, Volume
 from .._state.server import Server
 from .._state.wanted import Nic, Ref, WantedServer
 from .change import Change, Removal, change
@@ -116,4 +116,12 @@ def leftover_change(thing: Own, action: Action = "update") -> Change:
         details=tuple(fate_of_leftover(thing)[1:]),
         removes=(removal(thing),),
         is_routine=True,
+    )
+
+
+def abandoned_change(volume: Volume, action: Action = "update") -> Change:
+    effect = "a replace made it with delete_on_termination, and no server has it"
+    removes = (("volume", volume.id),)
+    return change(
+        "volume", str(volume), None, action, volume.id, effect=effect, erases=False, removes=removes, is_routine=True
     )

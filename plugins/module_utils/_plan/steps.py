@@ -288,6 +288,7 @@ class Delete(Step):
     freed: tuple[str, ...] = ()  # Volumes that must be free afterwards, even if it is only soft-deleted.
     must_vanish: bool = False  # Its successor needs what it holds.
     released: tuple[FloatingIp, ...] = ()  # Floating IPs that later steps release.
+    unplugged: tuple[Port, ...] = ()  # For detach_ports_before_destroy.
     leftover_key: str | None = None  # What later runs find its ports and floating IPs by, if not as the task does.
 
 

@@ -9,7 +9,7 @@ from typing import Any, Callable
 from .._fields import FIELDS
 from .._state.describe import describe_server
 from .._state.note import Note, note_on
-from .._state.resources import Port
+from .._state.resources import Port, Volume
 from .._state.server import EDITABLE, LOCK_REASON, POWER_STATE_OF, SHELVED, Server
 from . import disks, flavor, groups, hidden, image, nics, readable
 from .bookkeeping import keep_record
@@ -18,8 +18,8 @@ from .protection import compare_protection, refuse_if_locked_by_others, with_loc
 from .rebuild import obstacle_to_rebuild, plan_rebuild
 from .route import Route, route_through_confirmation
 from .server_draft import ServerDraft, rebuilds_since_mark
-from .spares import leftover_change, removal_step
-from .steps import ChangePower, EndReplace, EraseNote, ReleaseFloatingIp, SetPassword, Step
+from .spares import abandoned_change, leftover_change, removal_step
+from .steps import ChangePower, DeleteVolume, EndReplace, EraseNote, ReleaseFloatingIp, SetPassword, Step
 
 # deletion_protection is missing, because its lock is restored even while the task omits it.
 COMPARATORS: dict[str, Callable[[ServerDraft, Any], None]] = {
@@ -110,9 +110,15 @@ def plan_update(draft: ServerDraft, notes: Sequence[Note] = (), is_replacing: bo
     return _in_place(draft, is_protected, ending)
 
 
+def clearing(note: Note) -> Step:
+    """Erase the note, or delete its holder if that was made for a server that has not come to use it."""
+    is_abandoned = isinstance(note.holder, Volume) and note.holder.is_abandoned
+    return DeleteVolume(note.holder.id) if is_abandoned else EraseNote(note)
+
+
 def erasing(notes: Iterable[Note], server: Server, ends_editable: bool, by_id: bool = False) -> tuple[Step, ...]:
     """The steps that erase the notes of a replace and then the mark on its new server, as far as that takes tags."""
-    steps: list[Step] = [EraseNote(note) for note in notes if note.holder.id != server.id]
+    steps: list[Step] = [clearing(note) for note in notes if note.holder.id != server.id]
     # By id, the other server is out of sight, and may still need both.
     if ends_editable and not by_id:
         steps += [EraseNote(note) for note in [note_on(server)] if note.parts]
@@ -122,6 +128,8 @@ def erasing(notes: Iterable[Note], server: Server, ends_editable: bool, by_id: b
 
 def _end_of_replace(draft: ServerDraft, notes: Sequence[Note]) -> tuple[Step, ...]:
     steps = erasing(notes, draft.server, draft.route.states[-1] in EDITABLE, bool(draft.wanted.id))
+    for volume in (note.holder for note in notes if isinstance(note.holder, Volume) and note.holder.is_abandoned):
+        draft.add(abandoned_change(volume))
     if steps and not draft.changes:
         effect = "only what a replace has noted for itself is erased"
         draft.add(change("record", "(replacing)", "(current)", "update", None, effect=effect, is_routine=True))

@@ -221,9 +221,11 @@ def _delete(draft: Draft, volume: Volume) -> None:
     clearing = clear_stale_reservations(draft, volume)
     if volume.devices or volume.status in ("in-use", "reserved"):
         holders = set(draft.catalog.holders(volume.id)) - {step.server_id for step in clearing}
-        if holders or not clearing:
-            draft.missing[f"the volume is attached to {', '.join(sorted(holders)) or 'a server'}: detach it first"] = (
-                "state"
+        if holders:
+            draft.missing[f"the volume is attached to {', '.join(sorted(holders))}: detach it first"] = "state"
+        elif not clearing:
+            draft.refuse(
+                f"the volume is {volume.status}, though no server has it: delete its attachment in Cinder first"
             )
     snapshots = [each for each in draft.catalog.search(SNAPSHOT, volume_id=volume.id) if each.volume_id == volume.id]
     if snapshots:

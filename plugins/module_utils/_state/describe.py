@@ -84,10 +84,10 @@ def describe_server(catalog: Catalog, server: Server, wanted: WantedServer, plug
         "network": nics,
         "volumes": [
             {
-                "id": Origin("server", key, "volumes").placeholder if is_unknown(each) else each,
+                "id": Origin("server", key, f"volume_{position}").placeholder if is_unknown(each) else each,
                 "delete_on_termination": flag,
             }
-            for each, flag in server.volumes.items()
+            for position, (each, flag) in enumerate(server.volumes.items())
         ],
     }
     return with_origins(described, "server", key)

@@ -40,8 +40,13 @@ def wanted_server(arguments: Arguments, fleet: str | None = None) -> WantedServe
         fleet=fleet,
         conduct=_conduct(arguments),
     )
-    if not common.present:  # These two can still ask for something to be kept.
-        return replace(common, block_device=_disks(arguments), deletion_protection=get("deletion_protection"))
+    if not common.present:  # These can still ask for something to be kept.
+        return replace(
+            common,
+            network=_nics(arguments),
+            block_device=_disks(arguments),
+            deletion_protection=get("deletion_protection"),
+        )
     disks = _disks(arguments)
     root = next((disk for disk in disks or () if disk.is_root), None)
     spellings = {

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from .._fields import KNOWN_AFTER_APPLY
@@ -29,15 +31,33 @@ class Origin:
         scope = f" on {quote(self.scope, safe='')}" if self.scope else ""
         return f"{KNOWN_AFTER_APPLY} [{self.kind} {quote(self.name, safe='')}: {self.attribute}{scope}]"
 
-    @property
-    def token(self) -> str:
-        """Its form in a change id."""
-        return ":".join(quote(part, safe="") for part in astuple(self) if part)
+
+class Place(NamedTuple):
+    """Where a placeholder stands among the texts that a change id covers."""
+
+    text: int
+    offset: int
+    origin: Origin
 
 
-def parse_token(token: str) -> Origin | None:
-    parts = token.split(":")
-    return Origin(*map(unquote, parts)) if len(parts) in (3, 4) else None
+def places_in(number: int, text: str) -> list[Place]:
+    found = _PLACEHOLDER.finditer(text)
+    return [Place(number, each.start(), Origin(*map(unquote, each.groups("")))) for each in found]
+
+
+def as_tokens(places: Sequence[Place]) -> list[str]:
+    """Their form in a change id: each origin, and then its places."""
+    return [
+        ":".join(quote(part, safe="") for part in astuple(origin) if part)
+        + "".join(f"={each.text}.{each.offset}" for each in places if each.origin == origin)
+        for origin in sorted({each.origin for each in places})
+    ]
+
+
+def parse_token(token: str) -> list[Place]:
+    parts = token.partition("=")[0].split(":")
+    places = re.findall(r"=([0-9]{1,9})\.([0-9]{1,9})", token) if len(parts) in (3, 4) else []
+    return [Place(int(text), int(offset), Origin(*map(unquote, parts))) for text, offset in places]
 
 
 def origins_in(text: str) -> set[Origin]:

@@ -17,6 +17,7 @@ OWN_DESCRIPTION = "Made by stackplan.compute for server "
 OWN_KEYS = "stackplan.replace."  # Starts the keys that a replace under way keeps in a volume's metadata.
 SERVER_MARK = "server"  # One of those keys: whose replace it is part of.
 DISK_MARK = "disk"  # Another: which block_device entry it was made for.
+TO_DELETE = ".delete"  # Ends that mark if the entry has delete_on_termination.
 
 
 def moment(text: str | None) -> str:
@@ -297,6 +298,15 @@ class Volume(Named):
     @property
     def is_busy(self) -> bool:
         return self.status in ("creating", "downloading", "extending", "deleting", "attaching", "detaching")
+
+    @property
+    def goes_with_server(self) -> bool:
+        """Whether a replace made it for an entry that has delete_on_termination, which Nova may not know yet."""
+        return self.marks.get(DISK_MARK, "").endswith(TO_DELETE)
+
+    @property
+    def is_abandoned(self) -> bool:
+        return self.goes_with_server and self.status in ("available", "error")
 
 
 def parse_volume(raw: Json) -> Volume:

@@ -38,10 +38,11 @@ def resolver(cloud: Cloud) -> Resolver:
 
     def resolve(origin: Origin) -> list[str]:
         found = result(origin.kind, origin.name)
+        volumes = {f"volume_{position}": each["id"] for position, each in enumerate(found.get("volumes", ()))}
         if origin.attribute == SUCCESSOR:
             values = [found.get("id")] if found.get("id") != origin.scope else []
-        elif origin.attribute == "volumes":
-            values = [volume["id"] for volume in found.get("volumes", ())]
+        elif origin.attribute in volumes:
+            values = [volumes[origin.attribute]]
         elif origin.attribute in found and not origin.scope and origin.attribute != "name":
             values = [found[origin.attribute]]
         else:

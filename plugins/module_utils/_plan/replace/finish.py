@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from ipaddress import ip_address
 
+from ..._fields import FIELDS
 from ..._state.catalog import FLOATING_IP, Catalog
 from ..._state.nics import match_nics, with_floating_ips
-from ..._state.resources import FloatingIp, Port
+from ..._state.resources import FloatingIp, Port, Volume
 from ..._state.server import Server
 from ..._state.wanted import Nic, WantedServer, as_newborn
+from ..rebuild import refuse_losses
 from ..server_draft import ServerDraft
-from ..spares import find_spares
-from ..steps import MoveFloatingIp
+from ..spares import Spares, find_spares
+from ..steps import Attach, FlagVolume, MoveFloatingIp, Plug
 from ..update import compare
+
+# What can change on the old server while the new one boots without changing the plan.
+_PASSED_ON_SILENTLY = {"description", "metadata", "tags"}
 
 
 def compare_successor(
@@ -35,9 +40,56 @@ def compare_successor(
     draft = ServerDraft(catalog, goal, replace(new, ports=tuple(served.values())), old)
     draft.nic_ports = [port and served[port.id] for port in ports[: len(task.network or ())]]
     draft.dropped_ports = []
-    in_use = [each.id for port in old.ports for each in (port, *port.floating_ips)] if old else []
-    draft.spares = find_spares(catalog, new.project_id, whole, in_use)
+    draft.spares = _spares(catalog, whole, new, old)
     return moves, compare(draft)
+
+
+def is_as_designed(draft: ServerDraft, whole: WantedServer, has_just_booted: bool) -> bool:
+    """Whether the task's comparison with the new server leads to `whole`, at no cost beyond a resize.
+
+    It may not, if the task or the old server has changed since the boot. A server that this run has booted is not
+    judged by what the cloud has made of the request, since another boot would give the same.
+    """
+    ignored = frozenset(FIELDS.keys() - _PASSED_ON_SILENTLY if has_just_booted else ())
+    probe = ServerDraft(draft.catalog, replace(as_newborn(whole), ignored=ignored), draft.server, *draft.holders[1:])
+    probe.spares = _spares(draft.catalog, whole, *draft.holders)
+    refuse_losses(compare(probe), "replace")  # It must have no hidden value that the task omits.
+    omitted = [name for name in ("description", "key_pair", "config_drive") if getattr(whole, name) is None]
+    return (
+        (
+            has_just_booted
+            or not (set(probe.problems) - set(draft.problems) or any(getattr(draft.server, name) for name in omitted))
+        )
+        and not any(isinstance(step, (Attach, Plug)) for field_name, step in draft.steps)
+        and not any(each.consent and each.action != "resize" for each in (*draft.changes, *probe.changes))
+        and all(each in draft.steps for each in probe.steps)
+        and set(probe.future.tags) == set(draft.future.tags)
+    )
+
+
+def compare_as_built(draft: ServerDraft, made: Sequence[Volume]) -> ServerDraft:
+    """Only what the replace still owes its new server: the power state, the volumes' flags, and their record."""
+    server, task = draft.server, draft.wanted
+    goal = WantedServer(name=task.name, fleet=task.fleet, power_state=task.power_state, is_newborn=True)
+    rest = compare(ServerDraft(draft.catalog, goal, server))
+    made = [volume for volume in made if volume.id in server.volumes]
+    flags = {
+        step.volume_id: step.delete_on_termination for field_name, step in draft.steps if isinstance(step, FlagVolume)
+    }
+    flags = {volume.id: True for volume in made if volume.goes_with_server and not server.volumes[volume.id]} | flags
+    for volume_id, flag in flags.items():
+        shown = [{volume_id: {"delete_on_termination": each}} for each in (not flag, flag)]
+        step = FlagVolume(server.id, volume_id, flag)
+        rest.differs("block_device", shown[0], shown[1], step, action="update", wanted=shown[1])
+    if made and server.record.get("made_volumes") is None:
+        rest.entries["made_volumes"] = rest.entry("made_volumes", [volume.id for volume in made])
+    rest.becomes(volumes={**server.volumes, **flags})
+    return rest
+
+
+def _spares(catalog: Catalog, whole: WantedServer, new: Server, old: Server | None = None) -> Spares:
+    in_use = [each.id for port in old.ports for each in (port, *port.floating_ips)] if old else []
+    return find_spares(catalog, new.project_id, whole, in_use)
 
 
 def _on_port(nic: Nic, port: Port) -> list[FloatingIp]:

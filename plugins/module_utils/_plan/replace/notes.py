@@ -12,11 +12,12 @@ from ..._state.note import Note, as_tags, encode, is_note_tag, volume_mark
 from ..._state.old_server import OldServer, full_note, short_note
 from ..._state.resources import DISK_MARK, Json, Port, Volume
 from ..._state.server import EDITABLE, Server
+from ..._state.wanted import Conduct
 from ..blueprint import Blueprint
 from ..draft import Draft
 from ..steps import PreparePort, WriteNote
 from .make_way import must_stop
-from .removal import OldServerFate
+from .removal import OldServerFate, unplugged_first
 from .sharing import Order, Sharing
 
 
@@ -34,14 +35,15 @@ def plan_notes(
     fates: OldServerFate,
     blueprint: Blueprint,
     ports: Sequence[PreparePort],
-    stops: bool,
+    conduct: Conduct,
 ) -> NoteWrites:
-    """`ports` are the steps that prepare the new server's, and `stops` is for stop_before_destroy."""
+    """`ports` are the steps that prepare the new server's."""
     server, mark = old.server, volume_mark(draft.catalog.project_id, draft.key)
     volume_ids = {*(volume.id for volume in sharing.volumes), *(each for each in fates.kept if server.volumes[each])}
-    edits: dict[str, Collection[str]] = dict.fromkeys(sharing.addresses, ("fixed_ips",))
+    edits: dict[str, Collection[str]] = dict.fromkeys(unplugged_first(old, conduct), ())
+    edits |= dict.fromkeys(sharing.addresses, ("fixed_ips",))
     edits |= {port.id: nic.attributes for port, nic in zip(sharing.moved_ports, blueprint.boot.nics) if port}
-    short = short_note(old, volume_ids, edits, stops or must_stop(old, sharing))
+    short = short_note(old, volume_ids, edits, conduct.stop_before_destroy or must_stop(old, sharing))
     on_server = WriteNote(Server, server.id, short) if server.state in EDITABLE else None
     fits = on_server is not None and _fits(server.tags, server.record.tags(), short)
 
@@ -99,7 +101,6 @@ def _given(blueprint: Blueprint) -> list[str | None]:
 
 def _may_hold(catalog: Catalog, step: PreparePort, content: Json) -> bool:
     """Only a port of ours on the project's own network, since a network's owner can read the tags of its ports."""
-
     network = (
         None if step.nic.is_users or is_unknown(step.nic.network_id) else catalog.get(NETWORK, step.nic.network_id)
     )

@@ -21,15 +21,15 @@ from ..draft import Draft
 from ..new_disk import shown_disk
 from ..server_draft import ServerDraft
 from ..spares import find_spares
-from ..steps import Attach, DeletePort, Lock, Plug, ReleaseFloatingIp, Step
+from ..steps import DeletePort, Lock, ReleaseFloatingIp, Step
 from ..surroundings import Surroundings
 from ..update import causes_of_replace, erasing, plan_update
 from .differences import differences, left_out
-from .finish import compare_successor
+from .finish import compare_successor, is_as_designed
 from .inherit import Inheritance, inherit, left_to_inheritance
 from .make_way import must_stop, port_steps, set_aside
 from .notes import are_part_of, plan_notes, still_to_write
-from .preflight import check_quota, likely_rejections, losses
+from .preflight import check_quota, likely_rejections, losses, obstacles
 from .removal import OldServerFate, deletion_steps, plan_removal
 from .sharing import Order, Sharing, find_sharing, one_way_steps
 from .way_back import WayBack
@@ -87,7 +87,7 @@ def plan_replace(old_draft: ServerDraft, old: OldServer, progress: Progress) -> 
     blueprint = design(draft, task, heir.whole, heir.marks, around)
     parts = _Replace(draft, old_draft, old, heir, sharing, blueprint, fates)
     _add_changes(parts)
-    draft.problems += [*losses(old_draft, blueprint), *one_way_steps(old_draft, old, sharing)]
+    draft.problems += [*obstacles(old_draft), *losses(old_draft, blueprint), *one_way_steps(old_draft, old, sharing)]
     draft.follow_ups += [remainder(task), undoing(server.id), *([blueprint.creation] if deletes_first else [])]
 
     plan = _finishing(parts, progress, progress.new) if progress.new else None
@@ -147,7 +147,7 @@ def _building(parts: _Replace, progress: Progress) -> tuple[Plan, bool]:
     if progress.new is None:
         check_quota(draft, old_draft, blueprint, deletes_first)
     early, late = port_steps(blueprint.boot.nics, sharing)
-    writes = plan_notes(draft, old, sharing, parts.fates, blueprint, [*early, *late], task.conduct.stop_before_destroy)
+    writes = plan_notes(draft, old, sharing, parts.fates, blueprint, [*early, *late], task.conduct)
     steps: list[Step] = [
         *still_to_write(writes.first, progress.notes),
         *blueprint.preparations,
@@ -172,7 +172,9 @@ def _building(parts: _Replace, progress: Progress) -> tuple[Plan, bool]:
     steps.append(
         replace(blueprint.boot, request=request, predecessor_id=now.id, advice="" if deletes_first else _NO_ROOM)
     )
-    plan = draft.finish(steps=tuple(steps), server=now, next_goal=as_newborn(task) if deletes_first else task)
+    # While the old server exists, ignore_changes still decides what differs from it.
+    next_goal = as_newborn(task) if deletes_first else replace(task, is_newborn=True)
+    plan = draft.finish(steps=tuple(steps), server=now, next_goal=next_goal)
     return plan, progress.new is None and are_part_of(progress.notes, writes, blueprint)
 
 
@@ -182,8 +184,8 @@ def _finishing(parts: _Replace, progress: Progress, new: Server) -> Plan | None:
         return None
     draft, task = parts.draft, parts.old_draft.wanted
     moves, new_draft = compare_successor(draft.catalog, task, parts.heir.whole, new, parts.old.server)
-    lacks_something = any(isinstance(step, (Attach, Plug)) for field_name, step in new_draft.steps)
-    if lacks_something or any(each.consent and each.action != "resize" for each in new_draft.changes):
+    has_shared_ports = {port.id for port in parts.sharing.ports} <= {port.id for port in new.ports}
+    if not (has_shared_ports and is_as_designed(new_draft, parts.heir.whole, task.is_newborn)):
         return None
     rest = plan_update(new_draft, is_replacing=True)
     draft.problems += rest.problems

@@ -21,14 +21,21 @@ _USUAL_FILES = 5
 _DELETE_FIRST = "; set create_before_destroy: false to delete the old server first"
 
 
-def losses(old_draft: ServerDraft, blueprint: Blueprint) -> list[str]:
-    """Why the old server may not go, and what it has that the new one could not be given."""
+def obstacles(old_draft: ServerDraft) -> list[str]:
+    """Why the old server may not go."""
     task, old = old_draft.wanted, old_draft.server
     scratch = ServerDraft(old_draft.catalog, task, old)
     if task.id:
         scratch.refuse("a server that is found by id is never replaced: find it by name instead")
     refuse_if_protected(scratch, old, "replace", task)
     refuse_if_locked_by_others(scratch, old)
+    return scratch.problems
+
+
+def losses(old_draft: ServerDraft, blueprint: Blueprint) -> list[str]:
+    """What the old server has that the new one could not be given."""
+    task, old = old_draft.wanted, old_draft.server
+    scratch = ServerDraft(old_draft.catalog, task, old)
     refuse_losses(scratch, "replace")
     if task.user_data is None and old.record.get("user_data") is None:
         scratch.refuse(

@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from ..._state.disks import attached_volumes, root_volume, was_made_at_boot
+from ..._state.nics import can_be_unplugged
 from ..._state.old_server import OldServer
 from ..._state.resources import FloatingIp, Volume
 from ..._state.server import Server
+from ..._state.wanted import Conduct
 from ..._versions import EDITS_FLAG
 from ..draft import Draft
 from ..server_draft import ServerDraft
@@ -77,6 +79,7 @@ def deletion_steps(
         freed,
         must_vanish=order is Order.DELETE_FIRST or not now.has_booted,
         released=tuple(each for each in fates.own if isinstance(each, FloatingIp)),
+        unplugged=tuple(port for port in now.ports if port.id in unplugged_first(old, old_draft.wanted.conduct)),
     )
     return [
         *(FlagVolume(now.id, volume_id, False) for volume_id in freed if now.volumes[volume_id]),
@@ -84,6 +87,12 @@ def deletion_steps(
         delete,
         *map(removal_step, fates.own),
     ]
+
+
+def unplugged_first(old: OldServer, conduct: Conduct) -> list[str]:
+    """The ports for detach_ports_before_destroy. Those that it would delete stay on, as they could not go back."""
+    ports = old.server.ports if conduct.detach_ports_before_destroy else ()
+    return [port.id for port in ports if can_be_unplugged(old.server, port) and port.id not in old.disowned]
 
 
 def _is_remade(draft: ServerDraft, volume: Volume) -> bool:

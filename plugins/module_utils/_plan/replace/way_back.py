@@ -33,7 +33,6 @@ from ..steps import (
     On,
     Plug,
     Step,
-    Unlock,
     Unplug,
 )
 from .make_way import give_up_addresses, take_off
@@ -101,8 +100,7 @@ def plan_undo(catalog: Catalog, goal: WayBack, now: Server, new: Server | None, 
     deletes_last = new is not None and goal.deletes_last and new.has_booted
     rest = {key: flag for key, flag in new.volumes.items() if not (deletes_last and key in old.volumes)} if new else {}
     deletion = _deletion(draft, goal, replace(new, volumes=rest)) if new else []
-    unlocking = [On(new, Unlock())] if new and new.has_own_lock else []
-    steps += [*unlocking, *(_set_aside(old, new) if new and deletes_last else deletion)]
+    steps += _set_aside(old, new) if new and deletes_last else deletion
     steps += _ports(catalog, goal.old, now, list(others.values()))
     steps += _volumes(draft, goal.old, now, is_held=new is not None)
     steps += _floating_ips(catalog, old, {port.id for port in old.ports} - intact)
@@ -187,6 +185,11 @@ def _flags(old: Server, now: Server) -> list[Step]:
 def _deletion(draft: Draft, goal: WayBack, new: Server) -> list[Step]:
     """Delete the new server with the volumes that Nova made for it. Once it has run, their flags decide."""
     refuse_if_locked_by_others(draft, new)
+    if new.has_own_lock:  # The replace itself only locks it once the old one has gone.
+        draft.refuse(
+            f"deletion_protection forbids deleting the new server of the unfinished replace: "
+            f"set it to false in an earlier task, with id: {new.id}"
+        )
     named = [ref for disk in goal.task.block_device or () if (ref := identity(disk))]
     doomed, discarded, kept = [], [], []
     for volume in attached_volumes(draft.catalog, new):
