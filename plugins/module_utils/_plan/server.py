@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from .._fields import FIELDS
 from .._state.catalog import SERVER, Catalog
 from .._state.disks import as_booted
 from .._state.note import Note, find_notes
@@ -41,6 +42,7 @@ _REMAINDER = (
     steps.SetFloatingIp,
     steps.WriteTags,
 )
+_LABELS = {"name", "description", "metadata", "tags", "power_state", "deletion_protection"}
 
 
 def plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]) -> Plan:
@@ -120,8 +122,8 @@ def _plan_existing(catalog: Catalog, wanted: WantedServer, progress: Progress) -
 
 
 def _if_true_of_both(catalog: Catalog, wanted: WantedServer, old: Server, new: Server) -> Plan | None:
-    """An empty plan, if the task is too partial to make a server, and so says nothing on which of the two is to stay."""
-    if wanted.flavor is not None:
+    """An empty plan, if the task says nothing of how the server is built, and so of which of the two is to stay."""
+    if any(getattr(wanted, name) is not None for name in FIELDS.keys() - _LABELS):
         return None
     drafts = [compare(ServerDraft(catalog, wanted, *pair)) for pair in ((old, new), (new, old))]
     if any(draft.changes for draft in drafts):
