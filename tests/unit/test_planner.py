@@ -331,3 +331,15 @@ def test_a_dropped_entry_takes_its_own_nic_among_several_on_one_network():
     model = model_with(network(PRIVATE, BACKEND, PRIVATE, FIXED))
     apply(model, WEB | network(PRIVATE, BACKEND, PRIVATE))
     assert ["198.18.0.10" in port.addresses for port in model.server().ports] == [False] * 3
+
+
+@pytest.mark.parametrize("by", ["port", "fixed_ip_v4"])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_port_that_an_entry_singles_out_is_for_no_other(by, is_first):
+    model = model_with({})
+    (port,) = model.server().ports
+    entry = {"port": port.id} if by == "port" else {**PRIVATE, "fixed_ip_v4": port.address(4)}
+
+    apply(model, WEB | {"network": [entry, PRIVATE] if is_first else [PRIVATE, entry]})
+
+    assert [each.addresses == port.addresses for each in model.server().ports] == [True, False]

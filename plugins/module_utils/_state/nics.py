@@ -64,6 +64,13 @@ def match_nics(
     costs = [
         {index: cost for index, port in enumerate(ports) if (cost := base_cost(nic, port)) is not None} for nic in nics
     ]
+    # A port that an entry singles out, by its id, name or address, is for no other.
+    own = [
+        {index for index in row if nic.port or (nic.addresses and row[index] != _READDRESSED)}
+        for nic, row in zip(nics, costs)
+    ]
+    taken = set().union(*own)
+    costs = [{index: row[index] for index in row if index in its or index not in taken} for its, row in zip(own, costs)]
     contested = Counter(index for row in costs for index in row)
     for position, (nic, row) in enumerate(zip(nics, costs)):
         for index in row:
