@@ -34,7 +34,7 @@ def order(result):
 
 
 def leave_unfinished(web, cloud, old, after=BOOT, **arguments):
-    """A replace whose run was killed when it had asked for the new server, or after another write. Returns that server."""
+    """Kill a replace once it has asked for the new server, or after another write. Returns that server."""
     assert kill_after(after, web.using(**ELSEWHERE, **arguments))
     (new,) = [server for server in cloud.servers(old["name"]) if server["id"] != old["id"]]
     return cloud.wait_for_server(new)

@@ -111,7 +111,7 @@ def go_back(cloud: Cloud, catalog: CloudCatalog, first: Plan, planner: Planner, 
             old_id = first.way_back.old.server.id
             if plan.server:
                 return f"The replace was undone, and the old server ({old_id}) is as it was."
-            return f"The old server ({old_id}) is gone. What it passes on is kept, so run the task again to build the new one."
+            return f"The old server ({old_id}) is gone, and what it passes on is kept. Run the task again to go on."
     return (
         f"Undoing the replace stopped too: {failures[-1]} Run the task again, or its earlier version to finish undoing."
     )

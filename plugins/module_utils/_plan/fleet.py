@@ -104,9 +104,10 @@ def _too_many_deleted(fleet: WantedFleet, members: Sequence[Member]) -> list[str
         pruned = [] if fleet.limit is not None else pruned
     if len(pruned) <= fleet.max_prune or not any(member.is_due for member in pruned):
         return []
+    unlisted = "no longer lists" if fleet.present else "does not list"
     only_some = "" if fleet.present else ", or use limit to delete only some members"
     return [
-        f"it would delete {len(pruned)} of its servers that it {'no longer lists' if fleet.present else 'does not list'} "
+        f"it would delete {len(pruned)} of its servers that it {unlisted} "
         f"({some([member.name for member in pruned])}), and max_prune is {fleet.max_prune}. "
         f"Set max_prune: {len(pruned)} to permit that{only_some}"
     ]

@@ -91,7 +91,8 @@ def check_type(draft: Draft, disk: Disk, volume: Volume) -> None:
     if disk.volume_type and not has_type(draft.catalog, volume, disk.volume_type):
         draft.unverified.append("block_device")
         draft.warn(
-            f"its {'root ' * disk.is_root}volume {volume.name or volume.id} has the type {volume.volume_type}, not {disk.volume_type}, "
+            f"its {'root ' * disk.is_root}volume {volume.name or volume.id} "
+            f"has the type {volume.volume_type}, not {disk.volume_type}, "
             f"and is left as it is: retype the volume {volume.id} in Cinder, or change volume_type in the task"
         )
 

@@ -78,7 +78,7 @@ def own_things(ports: Collection[Port]) -> list[Own]:
 
 
 def departing(server: Server, port: Port) -> list[Own]:
-    """What is deleted, released or set free when the port leaves the server. A user's port keeps the user's addresses."""
+    """What is deleted, released or set free when the port leaves the server. A user's port keeps their addresses."""
     return own_things([port]) if is_users_port(server, port) else [*port.floating_ips, port]
 
 

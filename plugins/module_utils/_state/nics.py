@@ -14,7 +14,7 @@ from .resources import FloatingIp, Json, Port, moment
 from .server import Server
 from .wanted import Nic, Ref
 
-# What a pairing costs. Each outweighs any number of those before it, and in a tie the first NICs go to the first entries.
+# What a pairing costs. Each outweighs any number of those before it. In a tie, NICs and entries pair in order.
 _ADDED, _CHANGED, _UNLISTED, _READDRESSED = 10**6, 10**9, 10**12, 10**15
 
 

@@ -50,7 +50,8 @@ def read_old_server(catalog: Catalog, server: Server) -> OldServer:
     shows_tags = server.ports and (catalog.version("nova") or (0, 0)) >= SHOWS_DEVICE_TAGS
     hints = server.hints
     if hints is None and server.record.get("scheduler_hints") is None:  # Older clouds show only the group.
-        hints = {"group": [group.id] for group in catalog.search(SERVER_GROUP) if server.id in group.members} or None
+        groups = [group.id for group in catalog.search(SERVER_GROUP) if server.id in group.members]
+        hints = {"group": groups} if groups else None
     return OldServer(
         replace(server, flavor=replace(server.flavor, id=likely_flavor_id(catalog, server)), hints=hints),
         catalog.attachments(server.id) if server.volumes else {},

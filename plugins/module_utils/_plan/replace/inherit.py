@@ -199,7 +199,7 @@ def _as_hints(shown: Mapping[str, Sequence[str]]) -> Hints | None:
 
 
 def _entries(draft: ServerDraft, carried: Collection[str]) -> dict[str, Entry]:
-    """What the old record says of the values that are carried over, so that the task that gave them still knows them."""
+    """What the old record says of the values that are carried over, so that their task still knows them."""
     task, old = draft.wanted, draft.server
     kept = ("rebuild_trigger", "metadata", "tags", "security_groups", "availability_zone")
     subjects = [name for name in kept if getattr(task, name) is None]

@@ -179,7 +179,7 @@ def _building(parts: _Replace, progress: Progress) -> tuple[Plan, bool]:
 
 
 def _finishing(parts: _Replace, progress: Progress, new: Server) -> Plan | None:
-    """Complete the new server, and only then delete the old one. None if it is not the server that the task asks for."""
+    """Complete the new server, and only then delete the old one. None if it does not fit the task."""
     if new.state == "error":
         return None
     draft, task = parts.draft, parts.old_draft.wanted

@@ -100,7 +100,10 @@ def one_way_steps(old_draft: ServerDraft, old: OldServer, sharing: Sharing) -> I
             )
     if sharing.order is Order.SET_ASIDE:
         for obstacle in _obstacles(old_draft, old, sharing):
-            yield f"the old server must make way, because {sharing.reason}, but {obstacle}: set create_before_destroy: false to delete it first"
+            yield (
+                f"the old server must make way, because {sharing.reason}, but {obstacle}: "
+                "set create_before_destroy: false to delete it first"
+            )
 
 
 def _obstacles(old_draft: ServerDraft, old: OldServer, sharing: Sharing) -> Iterator[str]:

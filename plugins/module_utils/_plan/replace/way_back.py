@@ -86,7 +86,7 @@ def plan_discard(catalog: Catalog, task: WantedServer, old_id: str, new: Server 
 
 
 def plan_undo(catalog: Catalog, goal: WayBack, now: Server, new: Server | None, notes: Sequence[Note]) -> Plan:
-    """The steps from the servers as they are to the old one as it was. Nothing is deleted until that has it all back."""
+    """The steps from the servers as they are to the old one as it was."""
     task, old = goal.task, goal.old.server
     draft = Draft(catalog, "server", old.name, task.key, old.id)
     refuse_if_locked_by_others(draft, now)
