@@ -76,7 +76,7 @@ def test_an_address_returns_to_its_own_nic_after_the_server_was_deleted_by_hand(
 
     first, second = web.converge()["instance"]["network"]
 
-    assert floating(cloud)[old["address"]] == second["port"]
+    assert floating(cloud)[old["network"][1]["floating_ip"]] == second["port"]
     assert (groups_of(cloud, first["port"]), groups_of(cloud, second["port"])) == (groups or ["default"], ["web"])
     assert cloud.port(second["port"])["device_id"] == the_server(cloud, name)["id"]
 
@@ -175,8 +175,27 @@ def test_an_address_that_has_moved_to_another_server_outlives_both(web, instance
         web.converge(state="absent")
     other.ok()
     other.converge(state="absent")
+    web(state="absent")
 
     assert floating(cloud) == {address: None}
+
+
+@pytest.mark.parametrize("edit", ["replace", "name"])
+def test_an_address_that_has_moved_to_another_server_becomes_the_users(web, instance, cloud, edit):
+    address = web(network=[POOLED])["instance"]["address"]
+    other = instance.using(name=cloud.unique(), **ON_PRIVATE)
+    (held,) = cloud.floating_ips(floating_ip_address=address)
+    port_id = other()["instance"]["network"][0]["port"]
+    cloud.neutron.put(f"/floatingips/{held['id']}", {"floatingip": {"port_id": port_id}})
+
+    edits = {
+        "replace": {"config_drive": True, "allow_replace": True},
+        "name": {"network": [{**PRIVATE, "floating_ip": address}]},
+    }
+    port_id = other.converge(**edits[edit])["instance"]["network"][0]["port"]
+
+    (held,) = cloud.floating_ips(floating_ip_address=address)
+    assert (held["port_id"], held["description"]) == (port_id, "")
 
 
 def test_absent_keeps_an_address_that_the_task_names(web, cloud):

@@ -1,5 +1,7 @@
 """A replace can be resumed, and loses no volume, port or address that it promised to keep."""
 
+import time
+
 import pytest
 
 from tests.support.kills import at_write, kill_after
@@ -490,3 +492,25 @@ def test_deleting_first_makes_the_new_volumes_while_the_old_server_exists(instan
     assert flags(project, new) == {each["id"]: True for each in project.volumes()}
     assert [(volume_at(project, new, each)["size"]) for each in ("vda", "vdb")] == [1, 2]
     assert not [key for each in project.volumes() for key in each["metadata"] if key.startswith("stackplan")]
+
+
+def test_a_playbook_that_turns_protection_off_first_can_be_run_again_after_a_failed_build(web, instance, cloud, name):
+    web = web.using(network=[POOLED], user_data="mine", create_before_destroy=False)
+    address = web(availability_zone="az1")["instance"]["address"]
+    web.fail(**ELSEWHERE, metadata={"devcloud_fail": "build"})
+
+    assert "unfinished" in instance.ok(name=name, deletion_protection=False).warnings[0]
+
+    assert web.converge(**ELSEWHERE)["instance"]["address"] == address
+
+
+def test_ports_that_are_unplugged_before_the_delete_go_back_if_the_run_dies(web, cloud):
+    network = [PRIVATE, {"port": cloud.create_port("backend")["id"]}]
+    web = web.using(network=network, vendor_options={"detach_ports_before_destroy": True}, allow_replace=True)
+    old = web(availability_zone="az1")["instance"]
+    assert kill_after(Write("DELETE", "/os-interface/"), web.using(**ELSEWHERE | {"network": [PRIVATE]}))
+    time.sleep(2)  # Nova unplugs after it has replied.
+
+    web(availability_zone="az1")
+
+    assert {port["id"] for port in cloud.ports(old)} == {nic["port"] for nic in old["network"]}

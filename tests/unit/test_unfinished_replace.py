@@ -70,7 +70,15 @@ def test_a_partial_task_that_is_true_of_both_servers_leaves_the_replace_alone():
 def test_a_partial_task_does_not_build_the_successor_without_its_user_data():
     own = {"network": [POOLED], "user_data": "mine", **DELETES_FIRST}
     model = killed_with(0, model_with(HERE | own), WEB | own | THERE)
-    assert "would lose the server's user_data" in plan(model, {"name": "web"}).problems[0]
+    assert "would lose the server's user_data" in plan(model, WEB).problems[0]
+
+
+@pytest.mark.parametrize("servers", [0, 1], ids=["before the boot", "after it"])
+@pytest.mark.parametrize("own", [{"network": [POOLED]}, SCRATCH], ids=["note on a port", "note on a volume"])
+def test_the_task_that_turns_protection_off_does_not_take_over_a_replace_that_deleted_first(servers, own):
+    model = killed_with(servers, model_with(HERE | own), WEB | own | THERE | DELETES_FIRST)
+    assert plan(model, {"name": "web", "deletion_protection": False}).is_settled
+    assert bool(plan(model, {"name": "web", "tags": ["a"]}).problems) == (servers == 0)
 
 
 def test_a_new_server_that_someone_has_protected_is_not_undone():

@@ -42,11 +42,13 @@ def still_on(job: Job, port: Port, planned: Iterable[FloatingIp]) -> list[Floati
     return [each for each in _as_they_are_now(job, planned) if each.port_id == port.id]
 
 
-def relabel(job: Job, floating_ips: Iterable[FloatingIp]) -> None:
-    mislabelled = [each for each in floating_ips if each.is_own and each.description != job.description]
+def relabel(job: Job, floating_ips: Sequence[FloatingIp]) -> None:
+    """Make ours findable by what this task calls the server, and another server's no longer that one's to release."""
+    labels = {each.id: job.description if each.is_own else "" for each in floating_ips}
+    mislabelled = [each for each in floating_ips if each.is_marked and each.description != labels[each.id]]
     for each in _as_they_are_now(job, mislabelled):
         if each.is_own:  # With its port, since some clouds take an update without one for a disassociation.
-            update(job, each, {"description": job.description, **_leading_to(each.port_id, each.fixed_address)})
+            update(job, each, {"description": labels[each.id], **_leading_to(each.port_id, each.fixed_address)})
 
 
 def set_free(job: Job, port: Port, floating_ips: Sequence[FloatingIp]) -> list[FloatingIp]:
@@ -85,7 +87,7 @@ def set_floating_ip(job: Job, step: steps.SetFloatingIp) -> None:
 def associate(job: Job, port_id: str, floating: steps.Floating) -> None:
     existing, target = floating.existing, _leading_to(port_id, floating.fixed_address)
     if existing:
-        _move(job, existing, target | ({"description": ""} if existing.is_own and not floating.stays_own else {}))
+        _move(job, existing, target | ({"description": ""} if existing.is_marked and not floating.stays_own else {}))
         return
     body = {"floatingip": {"floating_network_id": floating.pool_id, "description": job.description, **target}}
     job.cloud.neutron.write("POST", "/floatingips", body, f"allocate a floating IP for {job.name}")

@@ -128,5 +128,5 @@ def _without_claim(server: Server, port: Port, everyone: Callable[[], Mapping[st
             return False
         return any(is_made_for(floating_ip, keys) for keys in everyone().items() if keys[1] != server.name)
 
-    held = (replace(each, description="") if is_anothers(each) else each for each in port.floating_ips)
+    held = (replace(each, is_anothers=is_anothers(each)) for each in port.floating_ips)
     return replace(port, floating_ips=tuple(held))

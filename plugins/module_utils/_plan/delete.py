@@ -19,8 +19,18 @@ from .disks import with_root_settled
 from .draft import Draft
 from .new_disk import shown_disk
 from .protection import refuse_if_locked_by_others, refuse_if_protected
-from .spares import abandoned_change, departing, fate, find_spares, leftover_change, own_things, removal, removal_step
-from .steps import Delete, FlagVolume, Floating, SetFloatingIp
+from .spares import (
+    abandoned_change,
+    departing,
+    fate,
+    find_spares,
+    leftover_change,
+    own_things,
+    removal,
+    removal_step,
+    unmarking,
+)
+from .steps import Delete, FlagVolume
 from .update import clearing
 
 
@@ -83,11 +93,10 @@ def _give_away(
     ]
     kept = [*(each for each in held if each.is_own and each.name in named), *moved]
     for each in kept:
-        step = SetFloatingIp(Port(each.port_id or "", ""), Floating(each, fixed_address=each.fixed_address))
         effect = "only its description is cleared, so that it is never released"
         draft.add(
             change("floating_ip", each.name, f"{each.name} (kept)", "update", None, effect=effect, is_routine=True),
-            step,
+            unmarking(each),
         )
 
     def unmarked(port: Port) -> Port:

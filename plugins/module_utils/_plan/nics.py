@@ -191,7 +191,7 @@ def _floating_change(draft: ServerDraft, nic: Nic, held: list[FloatingIp]) -> Fl
         refuse_dropped_pool(draft, nic, held)
     found = wanted_floating_ip(draft.catalog, nic, held)
     if found:  # Naming an address of ours makes it the user's, never to be released.
-        return Floating(found) if nic.floating_ip and found.is_own else None
+        return Floating(found) if nic.floating_ip and found.is_marked else None
     ours = [port for server in draft.holders for port in server.ports]
     return design_floating(draft, nic, ours, lambda: draft.spares)
 

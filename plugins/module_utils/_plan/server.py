@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .._fields import FIELDS
 from .._state.catalog import SERVER, Catalog
 from .._state.disks import as_booted
 from .._state.note import Note, find_notes
@@ -20,6 +19,7 @@ from .create import plan_create
 from .delete import plan_delete
 from .disks import with_root_settled
 from .draft import Draft, ambiguity
+from .replace.bystander import leave_alone
 from .replace.finish import compare_as_built, compare_successor
 from .replace.inherit import inherit
 from .replace.plan import Progress, made_ahead, plan_replace
@@ -42,7 +42,6 @@ _REMAINDER = (
     steps.SetFloatingIp,
     steps.WriteTags,
 )
-_LABELS = {"name", "description", "metadata", "tags", "power_state", "deletion_protection"}
 
 
 def plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]) -> Plan:
@@ -68,6 +67,8 @@ def plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server
     only = servers[0] if servers else None
     note = _note_of_deleted(catalog, notes, only)
     deleted = deleted_server(catalog, note, wanted.key, only) if note else None
+    if deleted and deleted.server.has_booted and (idle := leave_alone(catalog, wanted, servers)):
+        return idle
     if only is None:
         return plan_create(catalog, wanted, notes, deleted)
     if deleted:
@@ -114,23 +115,11 @@ def _plan_existing(catalog: Catalog, wanted: WantedServer, progress: Progress) -
             return plan
     elif old is None:
         return _as_remainder(plan_update(draft, progress.notes), wanted)
-    elif new and new.has_booted and (idle := _if_true_of_both(catalog, wanted, now, new)):
+    elif new and new.has_booted and (idle := leave_alone(catalog, wanted, [now, new])):
         return idle
     else:
         plan = plan_update(draft, is_replacing=True)
     return _before(plan_undo(catalog, WayBack(wanted, old), now, new, progress.notes), plan, wanted)
-
-
-def _if_true_of_both(catalog: Catalog, wanted: WantedServer, old: Server, new: Server) -> Plan | None:
-    """An empty plan, if the task says nothing of how the server is built, and so of which of the two is to stay."""
-    if any(getattr(wanted, name) is not None for name in FIELDS.keys() - _LABELS):
-        return None
-    drafts = [compare(ServerDraft(catalog, wanted, *pair)) for pair in ((old, new), (new, old))]
-    if any(draft.changes for draft in drafts):
-        return None
-    drafts[0].warn(f"a replace by the server {new.id} is unfinished, and is left to the task that began it")
-    plans = [plan_update(draft, is_replacing=True) for draft in drafts]
-    return plans[0] if all(plan.is_settled for plan in plans) else None
 
 
 def _plan_successor(

@@ -13,7 +13,7 @@ from .._state.resources import FloatingIp, Port, Volume
 from .._state.server import Server
 from .._state.wanted import Nic, Ref, WantedServer
 from .change import Change, Removal, change
-from .steps import DeletePort, ReleaseFloatingIp, Step
+from .steps import DeletePort, Floating, ReleaseFloatingIp, SetFloatingIp, Step
 
 Own = Union[Port, FloatingIp]
 
@@ -88,6 +88,13 @@ def removal(thing: Own) -> Removal:
 
 def removal_step(thing: Own) -> Step:
     return DeletePort(thing) if isinstance(thing, Port) else ReleaseFloatingIp(thing)
+
+
+def unmarking(floating_ip: FloatingIp) -> Step:
+    """Make it the user's, and leave it where it is."""
+    return SetFloatingIp(
+        Port(floating_ip.port_id or "", ""), Floating(floating_ip, fixed_address=floating_ip.fixed_address)
+    )
 
 
 def fate(thing: Own) -> str:

@@ -90,6 +90,6 @@ def find_notes(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]
     ports = [port for server in servers for port in server.ports]
     ports += leftovers(catalog, own_description(project_id, wanted.key))[0]
     notes += [note for port in ports if (note := note_on(port)).parts]
-    if (servers or wanted.block_device or not wanted.present) and catalog.version("cinder"):
+    if (servers or wanted.block_device or wanted.flavor is None) and catalog.version("cinder"):
         notes += map(note_on, catalog.marked_volumes(SERVER_MARK, volume_mark(project_id, wanted.key)))
     return notes

@@ -178,6 +178,15 @@ class FloatingIp(NetworkResource):
     port_id: str | None = None
     fixed_address: str | None = None  # The one of the port's that it leads to.
     created: str = ""
+    is_anothers: bool = False  # It was made for another server than the one that someone has moved it to.
+
+    @property
+    def is_own(self) -> bool:
+        return super().is_own and not self.is_anothers
+
+    @property
+    def is_marked(self) -> bool:
+        return super().is_own
 
 
 def parse_floating_ip(raw: Json) -> FloatingIp:

@@ -20,7 +20,7 @@ from ..change import Plan, remainder, undoing
 from ..draft import Draft
 from ..new_disk import shown_disk
 from ..server_draft import ServerDraft
-from ..spares import find_spares
+from ..spares import find_spares, unmarking
 from ..steps import DeletePort, Lock, ReleaseFloatingIp, Step
 from ..surroundings import Surroundings
 from ..update import causes_of_replace, erasing, plan_update
@@ -149,6 +149,7 @@ def _building(parts: _Replace, progress: Progress) -> tuple[Plan, bool]:
     early, late = port_steps(blueprint.boot.nics, sharing)
     writes = plan_notes(draft, old, sharing, parts.fates, blueprint, [*early, *late], task.conduct)
     steps: list[Step] = [
+        *(unmarking(each) for each in now.floating_ips if each.is_anothers),
         *still_to_write(writes.first, progress.notes),
         *blueprint.preparations,
         *early,
