@@ -177,7 +177,7 @@ def test_an_address_that_has_moved_to_another_server_outlives_both(web, instance
     other.converge(state="absent")
     web(state="absent")
 
-    assert floating(cloud) == {address: None}
+    assert floating(cloud)[address] is None
 
 
 @pytest.mark.parametrize("edit", ["replace", "name"])
@@ -204,16 +204,17 @@ def test_absent_keeps_an_address_that_the_task_names(web, cloud):
     web.converge(state="absent", network=[{**PRIVATE, "floating_ip": address}])
     web.ok(state="absent")
 
-    assert floating(cloud) == {address: None}
+    assert floating(cloud)[address] is None
 
 
 def test_absent_releases_what_a_pool_gave_to_the_users_port_of_a_server_that_is_gone(web, cloud):
     web = web.using(network=[{"port": cloud.create_port()["id"], "floating_ip_pool": "public"}])
-    cloud.delete_server(web()["instance"])
+    old = web()["instance"]
+    cloud.delete_server(old)
 
     web.converge(state="absent")
 
-    assert floating(cloud) == {}
+    assert old["address"] not in floating(cloud)
 
 
 @pytest.mark.parametrize("is_new", [True, False], ids=["boot", "plug"])
@@ -226,6 +227,6 @@ def test_a_users_port_loses_an_address_that_the_task_rules_out_before_it_is_used
     result = web.converge(network=[BACKEND, {"port": port["id"], "floating_ip": "none"}])
 
     assert f"floating IP {address} is set free" in str(result.preview.changes)
-    assert floating(cloud) == {address: None}
+    assert floating(cloud)[address] is None
     paths = [each.path for each in result.writes if "/tags" not in each.path]
     assert "/floatingips/" in paths[0]

@@ -136,3 +136,13 @@ def test_a_replacement_is_born_protected(web, cloud):
 
     assert cloud.server(old) is None
     assert is_locked(cloud, new)
+
+
+def test_a_server_that_was_protected_while_shelved_can_be_woken_and_edited(bare, cloud):
+    server = bare(power_state="shelved_offloaded")["instance"]
+    bare(deletion_protection=True)
+
+    bare.converge(power_state="shutoff", metadata={"a": "1"})
+
+    assert (cloud.server(server)["status"], is_locked(cloud, server)) == ("SHUTOFF", True)
+    assert "deletion_protection" in bare.refused(state="absent")["msg"]

@@ -33,6 +33,7 @@ def test_another_image_keeps_the_id_addresses_and_volumes(web, cloud, admin):
         shown = [now[field] for field in ("name", "key_name", "description", "metadata", "flavor", "status")]
         return shown, wiring(cloud, server), floating(cloud), flags(cloud, server), user_data_of(admin, server)
 
+    web = web.using(network=[POOLED])
     before = kept()
     refusal = web.refused(image_name="debian", metadata={"role": "db"}, allow_stopping_for_update=True)
     assert "allow_rebuild" in refusal["msg"]

@@ -1,7 +1,5 @@
 """A replace can be resumed, and loses no volume, port or address that it promised to keep."""
 
-import time
-
 import pytest
 
 from tests.support.kills import at_write, kill_after
@@ -19,6 +17,7 @@ from tests.support.readings import (
 from tests.support.results import missing_from, told
 from tests.support.samples import BACKEND, BARE, ELSEWHERE, MOTD, POOLED, PRIVATE, blank, existing, root_from
 from tests.support.writes import Write
+from tools.devcloud import wait_until
 
 BOOT, MOVE = Write("POST", "/servers$"), Write("PUT", "/floatingips/")
 FAILING = {"devcloud_fail": "build"}
@@ -497,7 +496,7 @@ def test_deleting_first_makes_the_new_volumes_while_the_old_server_exists(instan
 def test_a_playbook_that_turns_protection_off_first_can_be_run_again_after_a_failed_build(web, instance, cloud, name):
     web = web.using(network=[POOLED], user_data="mine", create_before_destroy=False)
     address = web(availability_zone="az1")["instance"]["address"]
-    web.fail(**ELSEWHERE, metadata={"devcloud_fail": "build"})
+    web.fails(**ELSEWHERE, metadata={"devcloud_fail": "build"})
 
     assert "unfinished" in instance.ok(name=name, deletion_protection=False).warnings[0]
 
@@ -509,7 +508,7 @@ def test_ports_that_are_unplugged_before_the_delete_go_back_if_the_run_dies(web,
     web = web.using(network=network, vendor_options={"detach_ports_before_destroy": True}, allow_replace=True)
     old = web(availability_zone="az1")["instance"]
     assert kill_after(Write("DELETE", "/os-interface/"), web.using(**ELSEWHERE | {"network": [PRIVATE]}))
-    time.sleep(2)  # Nova unplugs after it has replied.
+    wait_until(lambda: len(cloud.ports(old)) == 1, "the port to be unplugged")
 
     web(availability_zone="az1")
 

@@ -72,7 +72,8 @@ class Server(Named):
 
     @property
     def has_own_lock(self) -> bool:
-        return self.locked and (self.record.protected if self.lock_reason is None else self.lock_reason == LOCK_REASON)
+        """Nova forgets the reason of a lock that is set during a resize, a rebuild or a shelve."""
+        return self.locked and (self.lock_reason == LOCK_REASON if self.lock_reason else self.record.protected)
 
     @property
     def is_protected(self) -> bool:

@@ -6,6 +6,7 @@ The task that turns protection off before a replace is one. It must neither fini
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..._fields import FIELDS
 from ..._state.catalog import Catalog
@@ -35,4 +36,5 @@ def leave_alone(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server
     drafts = [compare(ServerDraft(catalog, wanted, server)) for server in booted]
     drafts[0].warn(_UNFINISHED)
     plans = [plan_update(draft, is_replacing=True) for draft in drafts]
-    return plans[0] if all(plan.is_settled for plan in plans) else None
+    has_work = any(plan.problems or not all(each.is_routine for each in plan.changes) for plan in plans)
+    return None if has_work else replace(plans[0], changes=(), steps=())
