@@ -41,7 +41,7 @@ def while_unlocked(cloud: Cloud, server: Server, send: Callable[[], T]) -> T:
 
 def _once(cloud: Cloud, server: Server, send: Callable[[], T]) -> T:
     now = get_server(cloud, server.id, with_hints=False)
-    if now is None or (now.locked and not now.has_own_lock):
+    if now is None or (now.locked and (now.lock_reason or LOCK_REASON) != LOCK_REASON):
         raise LookAgainError(f"Someone else has locked or deleted the server {server}.")
     try:
         if now.locked:
