@@ -159,7 +159,8 @@ def _made_by_nova(draft: Draft, result: BootDisks, disk: Disk, flavor: Flavor, r
         result.needs["block_device.volume_type"] = TAKES_VOLUME_TYPE
     if not disk.is_local:
         result.new_sizes += (size or smallest,)
-        result.is_plain &= disk.is_root
+        # Nova takes the size and the flag of a snapshot's root from the image, so they are set afterwards.
+        result.is_plain &= disk.is_root and not (root_image and root_image.brings_volumes)
     return mapping
 
 
