@@ -7,9 +7,10 @@ from unittest import mock
 import pytest
 import requests
 
-from tests.support.kills import after_write, kill_after_write
+from tests.support.kills import at_write, kill_after
 from tests.support.readings import record_of, tags_of
 from tests.support.samples import BARE
+from tests.support.writes import Write
 
 
 @contextlib.contextmanager
@@ -95,7 +96,7 @@ def test_a_tag_that_takes_the_place_of_another_on_a_full_server_stays(instance, 
     others = [f"t{number}" for number in range(49 - len(present))]
     cloud.nova.put(path, {"tags": [*present, *others, "first"]})
 
-    with after_write(1, lambda: cloud.nova.put(path, {"tags": [*present, *others, "second"]})):
+    with at_write(Write(), after=lambda: cloud.nova.put(path, {"tags": [*present, *others, "second"]})):
         web(admin_pass="two")
 
     assert tags_of(cloud.server(made)) == sorted([*others, "second"])
@@ -107,7 +108,7 @@ def test_the_approval_of_an_adoption_covers_what_a_kill_leaves_of_it(instance, n
     web = instance.using(name=name, user_data="x", rebuild_trigger="1")
     approved = web.using(expect_plan=web.check().plan)
 
-    kill_after_write(approved, 1)
+    assert kill_after(Write(), approved)
     assert len(record_of(cloud.server(made))) == 1
     assert approved.fails(user_data="y").writes == []
     approved()

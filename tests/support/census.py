@@ -74,8 +74,8 @@ class Census:
 
 
 def is_made_at_boot(volume):
-    """Nova names a blank volume after its server's id."""
-    return volume["name"].endswith("-blank-vol")
+    """Nova names a blank volume after its server's id. One that a replace makes ahead has no name."""
+    return volume["name"].endswith("-blank-vol") if volume["name"] else volume.get("bootable") != "true"
 
 
 def notes(found):
