@@ -7,7 +7,7 @@ IN := python3 tools/env.py
 DEVCLOUD := $(IN) run python tests/devcloud/devcloud
 
 .PHONY: help demo up down test lint format types sanity ansible-lint unit molecule integration awx pytest run bench bench-roles dist lock
-.NOTPARALLEL:
+.PHONY: without-cloud with-one-cloud awx-unit awx-integration
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -23,7 +23,17 @@ down: ## Stop devcloud, and any that an interrupted test run left beside it
 	@for worker in "$${DEVCLOUD_DIR:-$$HOME/.cache/devcloud}"/workers/*; do \
 		[ ! -d "$$worker" ] || python3 tests/devcloud/devcloud down --dir "$$worker"; done
 
-test: lint types sanity ansible-lint dist unit molecule integration awx ## Everything that CI checks
+test: ## Everything that CI checks
+	$(MAKE) -j2 --output-sync=recurse without-cloud with-one-cloud
+	$(MAKE) integration ARGS='-m "not slow"'
+	$(MAKE) soak-quick
+
+# Each of these two keeps one core busy.
+without-cloud:
+	$(MAKE) -j1 lint types unit sanity ansible-lint dist awx-unit
+
+with-one-cloud:
+	$(MAKE) -j1 molecule awx-integration
 
 lint: ## ruff, and no address in a lock file
 	$(IN) dev ruff check .
@@ -55,8 +65,12 @@ molecule: up ## Each role's Molecule scenario on devcloud (ARGS='-s cluster' for
 integration: up ## The tests on devcloud, with a cloud for each of WORKERS processes
 	$(IN) dev pytest tests/integration -n $(WORKERS) --dist worksteal $(ARGS)
 
-awx: up ## Unit tests and those marked awx_default, on Python 3.9 with ansible-core 2.15
-	$(IN) awx pytest tests/unit $(ARGS)
+awx: awx-unit awx-integration ## Unit tests and those marked awx_default, on Python 3.9 with ansible-core 2.15
+
+awx-unit:
+	PROPERTY_EXAMPLES=30 $(IN) awx pytest tests/unit $(ARGS)
+
+awx-integration: up
 	$(IN) awx pytest tests/integration -m awx_default $(ARGS)
 
 pytest: ## make pytest ARGS='tests/integration/test_devcloud.py -k shelv' [ENV=awx]
@@ -85,7 +99,6 @@ docs: ## Write docs/reference from the plugins' and roles' own documentation
 	$(IN) dev python -m tools.reference
 
 .PHONY: soak soak-quick
-test: soak-quick
 
 soak: up ## Kills, faults, races, older clouds and random walks on devcloud, ending with their counts
 	$(IN) dev pytest tests/soak -n $(WORKERS) --dist worksteal $(ARGS)

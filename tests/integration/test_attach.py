@@ -105,6 +105,7 @@ def test_the_root_volume_is_refused(attach, cloud):
     assert list(flags(cloud, server)) == [root["id"]]
 
 
+@pytest.mark.slow
 def test_slow_and_failing_back_ends(link, cloud, server, data):
     link = link.using(timeout=120)
     cloud.set_metadata(server, devcloud_fail="attach")

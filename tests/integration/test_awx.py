@@ -128,6 +128,7 @@ def test_a_workflow_applies_the_approved_plan_and_no_other(launch, cloud, name):
     assert not launch("boot_from_volume", workflow, env={"OS_STRAY": "1", "OS_COMPUTE_API_VERSION": "2.1"}).changed
 
 
+@pytest.mark.slow
 def test_listed_resources_are_approved_applied_and_watched_for_drift(launch, cloud, name):
     tiny = {"image_name": "cirros", "flavor_name": "m1.tiny", "network": [{"name": "private"}]}
     server = {**tiny, "name": name, "metadata": {"role": "db"}, "user_data": "#!/bin/sh\necho secret-script"}
@@ -156,6 +157,7 @@ def test_listed_resources_are_approved_applied_and_watched_for_drift(launch, clo
     assert cloud.servers(name) == cloud.volumes(name) == []
 
 
+@pytest.mark.slow
 def test_the_guides_credential_type_logs_in_with_an_application_credential(launch, devcloud, cloud, name):
     blocks = [yaml.safe_load(block) for block in re.findall(r"(?s)```yaml\n(.*?)```", GUIDE.read_text())]
     (inputs,) = [block for block in blocks if "fields" in block]

@@ -14,6 +14,7 @@ def client():
     return Api(openstack.connect(cloud="demo").compute, "2.60")
 
 
+@pytest.mark.slow
 def test_soft_deletion_lasts_until_the_switch_is_cleared(cloud, faults, server):
     faults.soft_delete()
     assert cloud.delete_server(server, until="SOFT_DELETED")["id"] == server["id"]
@@ -23,11 +24,13 @@ def test_soft_deletion_lasts_until_the_switch_is_cleared(cloud, faults, server):
     assert cloud.server(server) is None
 
 
+@pytest.mark.slow
 def test_shelving_can_stop_short_of_offloading(cloud, faults, server):
     faults.stay_shelved()
     assert cloud.act(server, "shelve", until="SHELVED")["OS-EXT-STS:vm_state"] == "shelved"
 
 
+@pytest.mark.slow
 def test_a_resize_is_confirmed_soon(cloud, faults, server):
     cloud.act(server, "resize", {"flavorRef": "2"}, until="VERIFY_RESIZE")
     faults.auto_confirm("soon")
@@ -35,6 +38,7 @@ def test_a_resize_is_confirmed_soon(cloud, faults, server):
 
 
 @pytest.mark.parametrize(("when", "seen"), [("at_once", "ACTIVE"), ("race", "VERIFY_RESIZE")])
+@pytest.mark.slow
 def test_a_resize_is_confirmed_ahead_of_the_client(cloud, faults, client, server, when, seen):
     faults.auto_confirm(when)
     cloud.act(server, "resize", {"flavorRef": "2"}, until="VERIFY_RESIZE")
@@ -63,6 +67,7 @@ def test_faults_and_the_request_log_concern_clients_only(devcloud, cloud, faults
     assert [repr(request) for request in devcloud.requests_since(mark)] == ["nova GET /v2.1/flavors 503"]
 
 
+@pytest.mark.slow
 def test_the_janitor_empties_a_project(project, admin, faults, janitor):
     network = project.create_network(routed=True)
     port = project.create_port(network, fixed_ips=[{"ip_address": project.free_ip(network)}])

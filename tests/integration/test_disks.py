@@ -1,5 +1,7 @@
 """Disks grow and are added in place, and a volume that the task does not list is left alone."""
 
+import pytest
+
 from tests.support.readings import flags, holders, the_server, volume_at
 from tests.support.samples import SWAP, blank, existing, root_from
 
@@ -8,6 +10,7 @@ def sizes(cloud, server):
     return {each["device"][5:]: cloud.volume(each["volumeId"])["size"] for each in cloud.attachments(server)}
 
 
+@pytest.mark.slow
 def test_a_root_volume_grows_in_place(web, cloud, faults):
     web = web.using(image_name=None)
     server = web(block_device=[root_from("cirros")])["instance"]
@@ -99,6 +102,7 @@ def test_delete_on_termination_changes_in_place(web, cloud, faults):
     assert cloud.volume(data) is None
 
 
+@pytest.mark.slow
 def test_existing_volumes_are_added_and_never_detached(web, cloud):
     server = web()["instance"]
     plain, bootable, flagged = cloud.create_volume(), cloud.create_volume(image="debian"), cloud.create_volume()
@@ -199,6 +203,7 @@ def test_unnamed_volumes_are_told_apart(web, cloud):
     assert (cloud.volume(lookalike)["size"], flags(cloud, server)[lookalike["id"]]) == (1, False)
 
 
+@pytest.mark.slow
 def test_a_root_from_a_snapshot(web, cloud, name):
     source = cloud.create_volume(image="cirros")
     snapshot, other = cloud.create_snapshot(source), cloud.create_snapshot(source)
@@ -217,6 +222,7 @@ def test_a_root_from_a_snapshot(web, cloud, name):
     assert the_server(cloud, name)["id"] == server["id"]
 
 
+@pytest.mark.slow
 def test_other_local_disks_need_a_replace(web, cloud, name):
     scratch = blank(destination_type="local")
     web = web.using(flavor_name="m1.eph")

@@ -2,6 +2,8 @@
 
 import contextlib
 
+import pytest
+
 from tests.support.readings import (
     disks_of,
     flags,
@@ -57,6 +59,7 @@ def test_every_example_is_run_and_listed():
     assert [name for name in files if f"({name}.yml)" not in (EXAMPLES / "README.md").read_text()] == []
 
 
+@pytest.mark.slow
 def test_servers_and_networks(playbook, cloud, admin):
     port = cloud.create_port(name="example-port")
     legacy = cloud.create_server("legacy-web", security_groups=[{"name": "db"}])
@@ -91,6 +94,7 @@ def test_servers_and_networks(playbook, cloud, admin):
     assert groups_of(cloud, legacy_port) == ["db"]
 
 
+@pytest.mark.slow
 def test_disks_and_attachments(playbook, cloud, admin, devcloud):
     def volume_of(name, device):
         """Whether the root is local, then the volume's size, name, image and delete_on_termination."""

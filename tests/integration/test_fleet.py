@@ -131,6 +131,7 @@ def test_each_member_has_its_own_port_and_named_volume(fleet, cloud, name):
         assert cloud.port(port)["device_id"] == ""
 
 
+@pytest.mark.slow
 def test_a_server_is_adopted_by_one_fleet_only(webs, cloud, name):
     handmade = cloud.create_server(f"{name}-old", networks="none", tags=["theirs"])
     listed = [{"name": handmade["name"]}]
@@ -189,6 +190,7 @@ def test_a_rollout_is_refused_whole_limited_and_stopped_by_a_failure(webs, cloud
     assert [cloud.actions(servers(cloud, name)[key]) for key in ("03", "04")] == [["create"], ["create"]]
 
 
+@pytest.mark.slow
 def test_parallelism_and_max_unavailable_bound_the_work(webs, cloud, name):
     slow = {**BARE, "metadata": {"devcloud_build_seconds": 3}}
     webs = webs.using(count=3, allow_rebuild=True)
@@ -225,6 +227,7 @@ def test_a_failed_member_spares_the_others_and_pruning_comes_last(webs, cloud, n
     assert list(servers(cloud, name)) == ["good"]
 
 
+@pytest.mark.slow
 def test_reading_follows_pages_and_needs_no_request_per_server(fleet, cloud, faults, name):
     defaults = {
         **ON_PRIVATE,
@@ -250,6 +253,7 @@ def test_reading_follows_pages_and_needs_no_request_per_server(fleet, cloud, fau
     assert counts(webs.check(state="absent")) == {"delete": 6}
 
 
+@pytest.mark.slow
 def test_waiting_members_share_one_poll_and_report_progress(webs, name):
     slow = [{"name": f"{name}-{number}", "metadata": {"devcloud_build_seconds": 11}} for number in range(6)]
 
@@ -317,6 +321,7 @@ def test_an_interrupted_run_leaves_no_thread_writing_and_the_next_finishes(webs,
     assert [server["status"] for server in servers(cloud, name).values()] == ["SHUTOFF"] * 3
 
 
+@pytest.mark.slow
 def test_a_playbook_shows_progress_and_its_task_timeout_ends_the_rollout(playbook, cloud, name):
     slow = {**BARE, "metadata": {"devcloud_build_seconds": 40}}
     arguments = {"name": name, "count": 2, "parallelism": 1, "defaults": slow}

@@ -1,5 +1,7 @@
 """NICs are hot-plugged and matched by content, and those that a change does not concern are not touched."""
 
+import pytest
+
 from tests.support.readings import addresses, floating, groups_of, ipv4, port_on, wiring
 from tests.support.samples import BACKEND, POOLED, PRIVATE
 
@@ -57,6 +59,7 @@ def test_the_users_ports_survive_being_dropped(web, cloud):
     assert all(cloud.port(port) for port in (stays, goes, later))
 
 
+@pytest.mark.slow
 def test_another_fixed_ip_keeps_the_port_and_its_floating_ip(web, cloud):
     first, second = cloud.free_ip(), cloud.free_ip()
     server = web(network=[{**POOLED, "fixed_ip_v4": first}, BACKEND])["instance"]
@@ -85,6 +88,7 @@ def test_another_fixed_ip_keeps_the_port_and_its_floating_ip(web, cloud):
     assert cloud.server(server)["status"] == "SHUTOFF"
 
 
+@pytest.mark.slow
 def test_subnets_and_ipv6(web, cloud):
     network = cloud.create_network(cidrs=("198.18.64.0/24", "198.18.65.0/24", "2001:db8:0:40::/64"))
     nic = {"name": network["name"], "subnet": f"{network['name']}-1", "fixed_ip_v6": "2001:db8:0:40::a"}
@@ -123,6 +127,7 @@ def test_a_renamed_network_is_no_change(web, cloud):
     web.ok()
 
 
+@pytest.mark.slow
 def test_groups_address_pairs_and_port_security(web, cloud):
     server = web(network=[PRIVATE, BACKEND], security_groups=["web"])["instance"]
     port, untouched = port_on(cloud, server, "backend"), port_on(cloud, server, "private")
@@ -157,6 +162,7 @@ def test_groups_address_pairs_and_port_security(web, cloud):
     assert cloud.port(untouched)["revision_number"] == untouched["revision_number"]
 
 
+@pytest.mark.slow
 def test_floating_ips(web, cloud):
     server = web()["instance"]
     port = port_on(cloud, server, "private")["id"]
@@ -202,6 +208,7 @@ def test_a_pooled_address_that_the_task_names_becomes_the_users(web, cloud):
     assert floating(cloud)[address] is None
 
 
+@pytest.mark.slow
 def test_many_nics_on_repeated_networks(web, cloud):
     ports = [cloud.create_port(network) for network in ("private", "private", "backend", "backend")]
     fixed = [{**PRIVATE, "fixed_ip_v4": cloud.free_ip()}, {**BACKEND, "fixed_ip_v4": cloud.free_ip("backend")}]
@@ -223,6 +230,7 @@ def test_many_nics_on_repeated_networks(web, cloud):
     assert set(before) - set(wiring(cloud, server)) == {reported[3], reported[2]}
 
 
+@pytest.mark.slow
 def test_vnic_type_tag_and_mac(web, cloud):
     server = web()["instance"]
     tagged = {**BACKEND, "tag": "storage", "vnic_type": "normal"}

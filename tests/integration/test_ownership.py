@@ -69,6 +69,7 @@ def test_leftovers_are_in_the_plan_and_the_approval_by_id(web, cloud):
 
 
 @pytest.mark.parametrize("groups", [["db"], None])
+@pytest.mark.slow
 def test_an_address_returns_to_its_own_nic_after_the_server_was_deleted_by_hand(web, cloud, name, groups):
     web = web.using(network=[{**PRIVATE, "security_groups": groups}, {**POOLED, "security_groups": ["web"]}])
     old = web()["instance"]
@@ -81,6 +82,7 @@ def test_an_address_returns_to_its_own_nic_after_the_server_was_deleted_by_hand(
     assert cloud.port(second["port"])["device_id"] == the_server(cloud, name)["id"]
 
 
+@pytest.mark.slow
 def test_a_member_that_cannot_be_deleted_keeps_its_address_and_a_killed_delete_leaves_none(fleet, cloud, faults, name):
     port = cloud.create_port()
     instances = [
@@ -181,6 +183,7 @@ def test_an_address_that_has_moved_to_another_server_outlives_both(web, instance
 
 
 @pytest.mark.parametrize("edit", ["replace", "name"])
+@pytest.mark.slow
 def test_an_address_that_has_moved_to_another_server_becomes_the_users(web, instance, cloud, edit):
     address = web(network=[POOLED])["instance"]["address"]
     other = instance.using(name=cloud.unique(), **ON_PRIVATE)

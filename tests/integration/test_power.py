@@ -1,5 +1,7 @@
 """Any power state reaches any other, and none changes unless the task asks. Also the password."""
 
+import pytest
+
 from tests.support.readings import flags, wiring
 from tests.support.samples import existing
 
@@ -16,6 +18,7 @@ def passwords(cloud, server):
     return [entry["password"] for entry in cloud.guest(server) if entry["event"] == "password"]
 
 
+@pytest.mark.slow
 def test_every_state_reaches_every_other(web, cloud):
     server = web(block_device=[existing(cloud.create_volume(), delete_on_termination=True)])["instance"]
     before = wiring(cloud, server), flags(cloud, server)
@@ -35,6 +38,7 @@ def test_every_state_reaches_every_other(web, cloud):
     web.ok(power_state="ACTIVE")
 
 
+@pytest.mark.slow
 def test_states_that_someone_else_chose(web, cloud, faults):
     server = web()["instance"]
     faults.stay_shelved()
@@ -75,6 +79,7 @@ def test_edits_are_ordered_by_what_each_state_allows(web, cloud):
     assert {"one", "two"} & set(now["tags"]) == {"two"}
 
 
+@pytest.mark.slow
 def test_slow_and_failed_power_changes(web, cloud):
     server = web(metadata={"devcloud_stop_seconds": "3"})["instance"]
 
@@ -91,6 +96,7 @@ def test_slow_and_failed_power_changes(web, cloud):
     assert "Could not unshelve" in web.fails(power_state="active", timeout=120)["msg"]
 
 
+@pytest.mark.slow
 def test_the_password_changes_in_place(web, cloud):
     server = web(admin_pass="first secret")["instance"]
     web.ok(admin_pass="first secret")

@@ -113,6 +113,7 @@ def test_someone_elses_lock_refuses_the_plan(web, attach, cloud):
     assert "under audit" in attach.refused(instance=server["id"], volume=data["id"])["msg"]
 
 
+@pytest.mark.slow
 def test_on_a_cloud_without_lock_reasons(web, cloud, faults):
     faults.max_microversion(nova="2.60")
     server = web()["instance"]

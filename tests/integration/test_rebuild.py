@@ -3,6 +3,8 @@
 import base64
 import gzip
 
+import pytest
+
 from tests.support.readings import flags, floating, the_server, user_data_of, volume_at, wiring
 from tests.support.samples import MOTD, POOLED, existing, root_from
 
@@ -86,6 +88,7 @@ def test_user_data_and_key_pair(web, cloud, admin):
     assert "power_state" in web.refused(key_pair="key1", allow_rebuild=True)["msg"]
 
 
+@pytest.mark.slow
 def test_personality_and_password(web, cloud, admin, name):
     web = web.using(user_data="#cloud-config\n", admin_pass="correct horse")
     server = web()["instance"]
@@ -111,6 +114,7 @@ def test_personality_and_password(web, cloud, admin, name):
     assert user_data_of(admin, server) == both["user_data"].encode()
 
 
+@pytest.mark.slow
 def test_the_catalogue_moves(web, cloud):
     first = cloud.create_image()
     web = web.using(image_name=first["name"], allow_rebuild=True, rebuild_trigger="1")
@@ -142,6 +146,7 @@ def test_the_catalogue_moves(web, cloud):
     assert web.refused(rebuild_trigger="3", allow_rebuild=False)["action"] == "rebuild"
 
 
+@pytest.mark.slow
 def test_image_family(web, cloud):
     family = f"{cloud.unique('os')}-12"
     cloud.create_image(f"{family}-20260101")

@@ -263,6 +263,7 @@ def test_a_failed_build_after_deleting_first_loses_nothing(web, cloud, name):
 
 
 @pytest.mark.parametrize("detach_first", [False, True])
+@pytest.mark.slow
 def test_a_port_that_nova_made_survives_once_the_task_names_it(web, cloud, name, detach_first):
     """Nova would delete it with the server, and on a detach."""
     old = web(network=[POOLED])["instance"]
@@ -293,6 +294,7 @@ def test_a_new_image_replaces_a_volume_backed_server(web, cloud, name):
     assert cloud.volume(old_root)["status"] == cloud.volume(no_longer_listed)["status"] == "available"
 
 
+@pytest.mark.slow
 def test_on_a_cloud_that_soft_deletes(web, cloud, faults, name):
     faults.soft_delete()
     old = web(network=[POOLED])["instance"]

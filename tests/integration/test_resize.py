@@ -1,5 +1,7 @@
 """A resize keeps the power state, and is judged by the flavor that the server ends with."""
 
+import pytest
+
 from tests.support.readings import flags, wiring
 from tests.support.samples import SCRATCH, SWAP, existing, root_from
 
@@ -41,6 +43,7 @@ def test_running_and_stopped(web, cloud):
     assert "start" not in cloud.actions(server)
 
 
+@pytest.mark.slow
 def test_with_a_power_change(web, cloud, admin):
     server = web(power_state="shutoff")["instance"]
     first, second, third = (admin.create_flavor()["name"] for _ in range(3))
@@ -55,6 +58,7 @@ def test_with_a_power_change(web, cloud, admin):
     assert state(cloud, server) == (third, "SHUTOFF")
 
 
+@pytest.mark.slow
 def test_on_clouds_that_confirm_by_themselves(web, cloud, admin, faults):
     server = web()["instance"]
 
@@ -139,6 +143,7 @@ def test_flavor_min(web, cloud, admin):
     assert state(cloud, server) == (large, "ACTIVE")
 
 
+@pytest.mark.slow
 def test_flavor_min_suits_the_image_and_disks_of_a_new_server(bare, cloud, admin):
     sizes = {
         "diskless": {"disk": 0},
@@ -174,6 +179,7 @@ def test_flavor_min_suits_the_image_and_disks_of_a_new_server(bare, cloud, admin
     assert "ram 2048, disk 1, swap 1" in task.refused(image_name=hungry, block_device=[SWAP])["msg"]
 
 
+@pytest.mark.slow
 def test_flavor_min_suits_the_images_of_a_resize_and_a_rebuild(bare, cloud, admin):
     def flavor(vcpus, ram, disk):
         return admin.create_flavor(vcpus=vcpus, ram=ram, disk=disk)["name"]
@@ -195,6 +201,7 @@ def test_flavor_min_suits_the_images_of_a_resize_and_a_rebuild(bare, cloud, admi
     assert "disk 500" in task.refused(flavor_min={"vcpus": 6}, image_name=large)["msg"]
 
 
+@pytest.mark.slow
 def test_flavor_min_gives_a_volume_backed_server_no_disk_but_enough_ram(bare, cloud, admin):
     admin.create_flavor(vcpus=5, ram=512, disk=0)
     diskless = admin.create_flavor(vcpus=5, ram=600, disk=0)["name"]

@@ -150,6 +150,7 @@ def test_bad_variables_are_named_before_any_write(playbook, name):
     assert run.writes == []
 
 
+@pytest.mark.slow
 def test_a_root_volume_comes_from_a_snapshot_or_exists(playbook, cloud, name):
     root = cloud.create_volume(image="cirros")
     snapshot = cloud.create_snapshot(root)
@@ -167,6 +168,7 @@ def test_a_root_volume_comes_from_a_snapshot_or_exists(playbook, cloud, name):
     assert devices_of(cloud, root) == {second["id"]: "/dev/vda"}
 
 
+@pytest.mark.slow
 def test_servers_join_the_inventory_and_ssh_is_awaited(playbook, cloud, listener, name):
     names = [cloud.create_server(f"{name}-{letter}")["name"] for letter in "ab"]
     port = listener.server_address[1]
@@ -204,6 +206,7 @@ def test_servers_join_the_inventory_and_ssh_is_awaited(playbook, cloud, listener
     assert "Timeout" in playbook.fails([use("boot_from_image", name=names[0], **ssh, ssh_timeout=1)]).stdout
 
 
+@pytest.mark.slow
 def test_volumes_attach_in_order_and_stay_when_absent(playbook, cloud, name):
     server, rival = cloud.create_server(name), cloud.create_server()
     taken = cloud.create_volume()
@@ -239,6 +242,7 @@ def test_volumes_attach_in_order_and_stay_when_absent(playbook, cloud, name):
     assert [cloud.volume(volume)["status"] for volume in volumes.values()] == ["available"] * 3
 
 
+@pytest.mark.slow
 def test_cluster_checks_health_between_servers(playbook, fleet, cloud, name, tmp_path):
     fleet(name=name, count=3, defaults=ON_PRIVATE)
     one, two, three = (f"{name}-0{number}" for number in (1, 2, 3))

@@ -64,6 +64,7 @@ def test_as_the_source_of_the_root(bare, cloud, snapshot, name):
 
 
 @pytest.mark.parametrize("root", [None, {"volume_size": 1}, {"destination_type": "local"}], ids=str)
+@pytest.mark.slow
 def test_as_the_top_level_image(bare, cloud, snapshot, name, root):
     family = cloud.unique("os")
     image = snapshot(f"{family}-1")

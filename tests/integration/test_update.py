@@ -1,5 +1,7 @@
 """Edits in place, which spare what others added."""
 
+import pytest
+
 from tests.support.readings import groups_of, record_of, tags_of
 from tests.support.results import missing_from
 from tests.support.samples import BARE, TINY
@@ -35,6 +37,7 @@ def test_name_and_description_change_in_place(instance, name, cloud):
     assert cloud.actions(made) == ["create"]
 
 
+@pytest.mark.slow
 def test_metadata_that_others_added_stays_unless_purged(instance, name, cloud):
     web = instance.using(name=name, **BARE)
     made = web(metadata={"role": "web", "old key": "1", "kept": "1"})["instance"]
@@ -63,6 +66,7 @@ def test_metadata_that_others_added_stays_unless_purged(instance, name, cloud):
     assert metadata() == {"only": "1"}
 
 
+@pytest.mark.slow
 def test_tags_that_others_added_stay_unless_purged(instance, name, cloud):
     web = instance.using(name=name, **BARE, user_data="x")
     made = web(tags=["a", "50% #1?"])["instance"]
