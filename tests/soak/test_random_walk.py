@@ -151,6 +151,9 @@ class Walker:
         wanted["tags"] = sorted({*wanted["tags"], *meddler.tags})
         if asked.get("block_device") and root_of(asked):
             wanted["image_name"] = None
+        elif earlier and earlier[0]["image_name"] is None and not server["image"]:  # A dropped root entry is no change.
+            root = self.found["volumes"][server["disks"][0].volume]
+            shown["image_name"] = wanted["image_name"] and root["volume_image_metadata"]["image_name"]
         if server["status"] == "SHELVED_OFFLOADED" or not wanted["availability_zone"]:
             wanted["availability_zone"] = shown["availability_zone"]
         if "deletion_protection" not in asked and shown["deletion_protection"]:  # A lock that went missing comes back.
