@@ -179,10 +179,16 @@ def deleted_server(catalog: Catalog, note: Json, name: str, new: Server | None) 
 
 
 def _floating_ips(catalog: Catalog, note: Json, ports: Sequence[Port]) -> list[FloatingIp]:
-    """The noted ones as they were, if they lead nowhere now or to one of these ports."""
-    ours = {None, *(port.id for port in ports)}
+    """The noted ones as they were, if they lead nowhere now, to one of these ports, or to one that a new server has left."""
+
+    def is_ours(port_id: str) -> bool:
+        if any(port.id == port_id for port in ports):
+            return True
+        port = catalog.get(PORT, port_id)
+        return port is not None and port.is_own and not port.device_id
+
     return [
         replace(now, port_id=port_id, fixed_address=fixed_address)
         for floating_ip_id, port_id, fixed_address in note.get("floating_ips", ())
-        if (now := catalog.get(FLOATING_IP, floating_ip_id)) and now.port_id in ours
+        if (now := catalog.get(FLOATING_IP, floating_ip_id)) and (now.port_id is None or is_ours(now.port_id))
     ]
