@@ -179,7 +179,7 @@ def deleted_server(catalog: Catalog, note: Json, name: str, new: Server | None) 
 
 
 def _floating_ips(catalog: Catalog, note: Json, ports: Sequence[Port]) -> list[FloatingIp]:
-    """The noted ones as they were, if they lead nowhere now, to one of these ports, or to one that a new server has left."""
+    """The noted ones as they were, if they lead nowhere now, to one of these ports, or to an idle one of ours."""
 
     def is_ours(port_id: str) -> bool:
         if any(port.id == port_id for port in ports):
