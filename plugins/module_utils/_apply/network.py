@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterable
 
+from .._cloud.watch import await_server
 from .._errors import CloudError, TaskError
 from .._plan import steps
 from .._state.catalog import PORT
@@ -12,6 +13,8 @@ from .._state.nics import is_users_port
 from .._state.resources import Json, Port
 from . import floating_ips
 from .job import Job, despite_lost_replies
+
+FORGET_PATIENCE = 10  # Seconds.
 
 
 def _update_port(job: Job, port_id: str, attributes: Json) -> None:
@@ -90,6 +93,9 @@ def unplug(job: Job, step: steps.Unplug) -> None:
     with floating_ips.lifted(job, port, own):
         request_id = job.write("DELETE", f"/os-interface/{port.id}", None, doing).request_id
         job.cloud.clock.wait(f"the port {port.id} to be unplugged", is_out)
+    # Nova updates its own list last, and a resize that meets the port there fails.
+    waiting = f"server {job.name} to forget the port {port.id}"
+    await_server(job.cloud, server_id, waiting, lambda server: port.mac not in server.macs, FORGET_PATIENCE)
 
 
 def edit_port(job: Job, step: steps.EditPort) -> None:
