@@ -109,7 +109,7 @@ def _disagreements_on_things(preview, before, after):
 
     remaining = {key for things in after.values() for key in things}
     for change in preview.changes:
-        for clause in re.split("[;,] ", "; ".join([change["effect"], *change["details"]])):
+        for clause in re.split("[;,.] ", "; ".join([change["effect"], *change["details"]])):
             subject = re.search(rf"({ID}).* is (DELETED|deleted|released)", clause)
             if subject and subject[1] in remaining:
                 yield f"only in the preview: {clause}"
