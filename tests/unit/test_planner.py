@@ -343,3 +343,14 @@ def test_a_port_that_an_entry_singles_out_is_for_no_other(by, is_first):
     apply(model, WEB | {"network": [entry, PRIVATE] if is_first else [PRIVATE, entry]})
 
     assert [each.addresses == port.addresses for each in model.server().ports] == [True, False]
+
+
+def test_a_group_that_the_task_lists_for_other_nics_is_dealt_with_in_one_run():
+    network = [PRIVATE, {**BACKEND, "security_groups": ["db"]}]
+    model = model_with({"network": network})
+    port, web, db = model.server().ports[1], *(model.only(kinds.SECURITY_GROUP, name).id for name in ("web", "db"))
+    model.edit(kinds.PORT, port.id, groups=(db, web))
+
+    apply(model, WEB | {"network": network, "security_groups": ["web"]})
+
+    assert [each.groups for each in model.server().ports] == [(web,), (db,)]

@@ -32,9 +32,18 @@ def groups_after(draft: ServerDraft, nic: Nic | None, port: Port) -> tuple[str, 
     purge = draft.wanted.purge.get("security_groups")
 
     def goes(group: str) -> bool:
-        return was_group_listed(draft.server, port, group) if purge is None else purge
+        if purge is not None:
+            return purge
+        return was_group_listed(draft.server, port, group) or _is_listed_for_another(draft, port, group)
 
     return (*listed, *(group for group in port.groups if group not in listed and not goes(group)))
+
+
+def _is_listed_for_another(draft: ServerDraft, port: Port, group: str) -> bool:
+    """Whether the record is about to claim it for this port too, since it does not tell a network's NICs apart."""
+    nics = zip(draft.wanted.network or (), draft.nic_ports)
+    twins = [nic for nic, other in nics if other and other.network_id == port.network_id]
+    return any(group in (listed_groups(draft, nic) or ()) for nic in (None, *twins))
 
 
 def nic_group_facts(plugged: Iterable[tuple[str, Iterable[str]]]) -> list[object]:
