@@ -79,8 +79,9 @@ def is_made_at_boot(volume):
 
 
 def notes(found):
-    """What is left of the notes that a replace writes."""
-    tags = [tag for each in found["servers"].values() for tag in each["tags"] if re.match(NOTE, tag)]
+    """What is left of the notes that a replace writes, where that can be erased: a shelved server's tags cannot."""
+    awake = [each for each in found["servers"].values() if not each["status"].startswith("SHELVED")]
+    tags = [tag for each in awake for tag in each["tags"] if re.match(NOTE, tag)]
     others = [tag for each in found["ports"].values() for tag in each["tags"]]
     others += [key for each in found["volumes"].values() for key in each["metadata"]]
     return tags + [each for each in others if each.startswith(("sp1", "stackplan"))]
