@@ -165,13 +165,19 @@ def test_a_reservation_that_nova_does_not_know_is_cleared(web, attach, volume, s
     assert [each["server_id"] for each in cloud.volume(booted)["attachments"]] == [made["instance"]["id"]]
 
 
-@pytest.mark.parametrize("first", ["the other", "its own"])
-def test_an_address_that_has_moved_to_another_server_outlives_both(web, instance, cloud, first):
+def fail_over(web, instance, cloud):
+    """Move a pool's address to a second server. Returns the address and that server's task."""
     address = web(network=[POOLED])["instance"]["address"]
     other = instance.using(name=cloud.unique(), **ON_PRIVATE)
     (held,) = cloud.floating_ips(floating_ip_address=address)
     port_id = other()["instance"]["network"][0]["port"]
     cloud.neutron.put(f"/floatingips/{held['id']}", {"floatingip": {"port_id": port_id}})
+    return address, other
+
+
+@pytest.mark.parametrize("first", ["the other", "its own"])
+def test_an_address_that_has_moved_to_another_server_outlives_both(web, instance, cloud, first):
+    address, other = fail_over(web, instance, cloud)
 
     if first == "its own":
         web.converge(state="absent")
@@ -185,11 +191,7 @@ def test_an_address_that_has_moved_to_another_server_outlives_both(web, instance
 @pytest.mark.parametrize("edit", ["replace", "name"])
 @pytest.mark.slow
 def test_an_address_that_has_moved_to_another_server_becomes_the_users(web, instance, cloud, edit):
-    address = web(network=[POOLED])["instance"]["address"]
-    other = instance.using(name=cloud.unique(), **ON_PRIVATE)
-    (held,) = cloud.floating_ips(floating_ip_address=address)
-    port_id = other()["instance"]["network"][0]["port"]
-    cloud.neutron.put(f"/floatingips/{held['id']}", {"floatingip": {"port_id": port_id}})
+    address, other = fail_over(web, instance, cloud)
 
     edits = {
         "replace": {"config_drive": True, "allow_replace": True},

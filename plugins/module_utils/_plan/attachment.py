@@ -8,7 +8,7 @@ from .._arguments.values import is_uuid
 from .._fields import KNOWN_AFTER_APPLY
 from .._state.catalog import SERVER, VOLUME, Catalog
 from .._state.disks import as_booted, root_volume_id
-from .._state.origin import SUCCESSOR, Origin, origins_in, with_origins
+from .._state.origin import SUCCESSOR, Origin, places_in, with_origins
 from .._state.resources import Attachment, Json, Named, Volume, id_of
 from .._state.server import SHELVED, Server
 from .._state.wanted import Ref, WantedAttachment
@@ -108,7 +108,7 @@ def plan_attachment(catalog: Catalog, wanted: WantedAttachment) -> Plan:
 
 def _name(ref: Ref, found: Named | None) -> str:
     """The name of one end, also of one that an earlier task has yet to make."""
-    origins = [origin for origin in origins_in(ref.value) if origin.placeholder == ref.value]
+    origins = [each.origin for each in places_in(0, ref.value) if each.origin.placeholder == ref.value]
     return (found and found.name) or (origins[0].name if origins else ref.value)
 
 

@@ -35,6 +35,9 @@ class BootDisks:
     new_sizes: tuple[int, ...] = ()
     is_plain: bool = True  # Nothing is left to flag, or to note in the record, once the server runs.
 
+    def uses(self, volume_id: str) -> bool:
+        return any(mapping.get("uuid") == volume_id for mapping in self.mappings)
+
 
 def design_disks(
     draft: Draft,

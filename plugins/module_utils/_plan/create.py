@@ -49,8 +49,7 @@ def plan_create(
     around = Surroundings(spares, [failed] if failed else [], (), deleted is not None, made_ahead(notes))
     blueprint = design(draft, wanted, whole, marks, around)
     draft.problems += losses(old_draft, blueprint) if old_draft else []
-    given = {mapping.get("uuid") for mapping in blueprint.disks.mappings}
-    unused = [note for note in notes if isinstance(note.holder, Volume) and note.holder.id not in given]
+    unused = [note for note in notes if isinstance(note.holder, Volume) and not blueprint.disks.uses(note.holder.id)]
     for volume in made_ahead(unused):
         draft.details.append(
             f"volume {volume}, which a replace made, is {'DELETED' if volume.is_abandoned else 'kept'}"

@@ -60,10 +60,6 @@ def parse_token(token: str) -> list[Place]:
     return [Place(int(text), int(offset), Origin(*map(unquote, parts))) for text, offset in places]
 
 
-def origins_in(text: str) -> set[Origin]:
-    return {Origin(*map(unquote, parts)) for parts in _PLACEHOLDER.findall(text)}
-
-
 def with_origins(result: Json, kind: str, name: str, scope: str = "") -> Json:
     """Add its origin to each value of a result that is unknown."""
     return {

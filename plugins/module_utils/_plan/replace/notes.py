@@ -89,14 +89,10 @@ def are_part_of(notes: Sequence[Note], writes: NoteWrites, blueprint: Blueprint)
     }
     for note in (note for note in notes if note.can_be_erased):
         holder = note.holder
-        is_unused = isinstance(holder, Volume) and DISK_MARK in holder.marks and holder.id not in _given(blueprint)
+        is_unused = isinstance(holder, Volume) and DISK_MARK in holder.marks and not blueprint.disks.uses(holder.id)
         if is_unused or not note.parts.items() <= wanted.get(holder.id, {}).items():
             return False
     return True
-
-
-def _given(blueprint: Blueprint) -> list[str | None]:
-    return [mapping.get("uuid") for mapping in blueprint.disks.mappings]
 
 
 def _may_hold(catalog: Catalog, step: PreparePort, content: Json) -> bool:
