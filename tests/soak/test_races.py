@@ -37,8 +37,11 @@ def test_runs_that_create_one_name_leave_one_server(arguments, expected, kit, fa
     server.ok()
 
 
-def test_runs_that_create_one_name_leave_one_volume(kit, faults):
-    faults.rule("cinder", "POST", "/volumes$", delay=2, count=RIVALS)
+@pytest.mark.parametrize("head_start", [0, 1], ids=["together", "one-ahead"])
+def test_runs_that_create_one_name_leave_one_volume(head_start, kit, faults):
+    faults.rule("cinder", "POST", "/volumes$", delay=2 - head_start, count=1)
+    faults.rule("cinder", "POST", "/volumes$", delay=2, count=RIVALS - 1)
+    faults.rule("cinder", "DELETE", "/volumes/", delay=2, count=-1)  # So that each run sees the others' copies.
     results = together([kit.volume.using(name=kit.name, size=1)] * RIVALS)
 
     found = kit.census.take()

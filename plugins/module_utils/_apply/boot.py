@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from .._arguments.values import without_unset
-from .._cloud.servers import complete, ids_named
+from .._cloud.rivals import must_give_way
+from .._cloud.servers import complete, ids_named, named
 from .._errors import CloudError, LookAgainError, LostReplyError
 from .._plan import steps
 from .._state.disks import attached_volumes, was_made_at_boot
@@ -32,7 +33,11 @@ def boot(job: Job, step: steps.Boot) -> None:
     job.current = Server(server_id, job.name, state="building")
     job.made["server"] = server_id
 
-    if set(ids_named(job.cloud, job.name)) - {server_id, step.predecessor_id} and request_id:
+    def namesakes() -> list[Server]:
+        return [each for each in named(job.cloud, job.name) if each.id != step.predecessor_id]
+
+    has_rivals = set(ids_named(job.cloud, job.name)) - {server_id, step.predecessor_id}  # The cheaper list comes first.
+    if has_rivals and request_id and must_give_way(job.cloud.clock, server_id, namesakes):
         if any(disk["destination_type"] == "volume" for disk in request["server"].get("block_device_mapping_v2", ())):
             job.await_idle("to be built")  # Only then is it known which volumes Nova made for it.
         _discard(job, step, made_ports)

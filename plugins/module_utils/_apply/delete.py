@@ -17,6 +17,7 @@ from . import attachments, floating_ips, network, volumes
 from .job import Job
 
 STOP_PATIENCE = 120  # Seconds. Nova itself cuts the power after 60.
+_ABORT_PATIENCE = 60
 
 
 def delete_server(job: Job, step: steps.Delete) -> None:
@@ -40,7 +41,11 @@ def delete_server(job: Job, step: steps.Delete) -> None:
         request_id = _request(own, step)
     if job.skips_wait:
         return
-    left = await_server(job.cloud, server.id, f"server {job.name} to be deleted", _has_stopped_deleting)
+    waiting = f"server {job.name} to be deleted"
+    left = await_server(job.cloud, server.id, waiting, _has_stopped_deleting)
+    if left and left.state != "soft-delete" and (server.is_busy or server.state == "resized"):
+        # Nova first ends the build or the resize, and that clears the task of the delete for a moment.
+        left = await_server(job.cloud, server.id, waiting, lambda now: now.state == "soft-delete", _ABORT_PATIENCE)
     if left and left.state != "soft-delete":
         raise replace(job, current=left).failure(f"delete {job.name}", request_id)
     if left:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .._cloud.rivals import must_give_way
 from .._errors import CloudError, LookAgainError, LostReplyError
 from .._plan import steps
 from .._state.catalog import VOLUME
@@ -30,8 +31,8 @@ def _usable(job: Job, volume_id: str, what: str, doing: str, request_id: str = "
 def make(job: Job, step: steps.MakeVolume) -> None:
     name = step.attributes["name"]
 
-    def namesakes() -> list[str]:
-        return [each.id for each in job.now().search(VOLUME, name=name)]
+    def namesakes() -> list[Volume]:
+        return list(job.now().search(VOLUME, name=name))
 
     try:
         written = job.cloud.cinder.write("POST", "/volumes", {"volume": step.attributes}, f"create the volume {name}")
@@ -39,7 +40,7 @@ def make(job: Job, step: steps.MakeVolume) -> None:
         job.cloud.clock.until(f"a volume named {name} to appear", lambda: namesakes() or None, lost.patience)
         raise
     volume_id = written.body["volume"]["id"]
-    if set(namesakes()) - {volume_id}:
+    if must_give_way(job.cloud.clock, volume_id, namesakes):
         settled_volume(job, volume_id, "to be created")
         job.skips_wait = False
         delete(job, steps.DeleteVolume(volume_id))

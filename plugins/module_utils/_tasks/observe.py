@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from .._cloud import actions, servers
 from .._cloud.catalog import CloudCatalog
 from .._cloud.cloud import Cloud
+from .._cloud.rivals import read_at_rest
 from .._fields import is_unknown
 from .._plan.change import Plan
 from .._plan.replace.way_back import WayBack, plan_way_back
@@ -15,7 +16,6 @@ from .._state.note import note_on
 from .._state.server import EDITABLE, Server
 from .._state.wanted import WantedFleet, WantedServer
 
-_RIVAL_PATIENCE = 60  # Seconds for which a namesake may be another run's, which is about to delete it.
 _REWIRING_PATIENCE = 180
 
 
@@ -34,14 +34,7 @@ def observe_server(cloud: Cloud, wanted: WantedServer, is_second_look: bool = Fa
         """Deleting need not wait."""
         return wanted.present and any(server.is_busy if is_second_look else _is_changing(server) for server in found)
 
-    def alone() -> list[Server] | None:
-        found = read()
-        return None if is_busy(found) or is_ambiguous(found) else found
-
-    found = cloud.clock.once_at_rest(f"server {wanted.key} to finish what it is doing", read, is_busy)
-    if is_second_look and is_ambiguous(found):
-        survivor = cloud.clock.until(f"other runs to settle who creates {wanted.key}", alone, _RIVAL_PATIENCE)
-        found = found if survivor is None else survivor
+    found = read_at_rest(cloud.clock, f"server {wanted.key}", read, is_busy, is_ambiguous, is_second_look)
     return _complete(cloud, found)
 
 

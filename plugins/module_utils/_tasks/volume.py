@@ -6,6 +6,7 @@ from .._arguments.option import Arguments
 from .._arguments.volume import VOLUME, volume_problems
 from .._cloud.catalog import CloudCatalog
 from .._cloud.cloud import Cloud
+from .._cloud.rivals import read_at_rest
 from .._plan.change import Plan
 from .._plan.volume import find_volumes, plan_volume
 from .._state.normalise import wanted_volume
@@ -18,10 +19,13 @@ from .runner import Context, Task
 
 def _perform(cloud: Cloud, arguments: Arguments, context: Context) -> Json:
     def plan(cloud: Cloud, catalog: CloudCatalog, wanted: WantedVolume, fresh: Server | None = None) -> Plan:
-        found = cloud.clock.once_at_rest(
-            f"the volume {wanted.key} to finish what it is doing",
+        found = read_at_rest(
+            cloud.clock,
+            f"the volume {wanted.key}",
             lambda: find_volumes(catalog.renewed(cloud), wanted),
             lambda volumes: any(volume.is_busy for volume in volumes),
+            lambda volumes: len(volumes) > 1,
+            has_written=bool(cloud.journal.done),
         )
         return plan_volume(catalog, wanted, found)
 
