@@ -5,6 +5,7 @@
   hosts: localhost
   connection: local
   gather_facts: false
+  diff: "{{ ansible_diff_mode or _stackplan_review is defined }}"
   tasks:
     - name: Apply the lists
       ansible.builtin.import_tasks: tasks/resources.yml

@@ -7,7 +7,6 @@
   loop: "{{ range(stackplan_volumes | length if query('ansible.builtin.varnames', '^stackplan_volumes$') else 0) | list }}"
   loop_control:
     loop_var: stackplan_index
-  register: stackplan_volume_results
   when: stackplan_volumes[stackplan_index].state | default('') | trim | lower != 'absent'
 
 - name: Server
@@ -16,7 +15,6 @@
   loop: "{{ range(stackplan_instances | length if query('ansible.builtin.varnames', '^stackplan_instances$') else 0) | list }}"
   loop_control:
     loop_var: stackplan_index
-  register: stackplan_instance_results
 
 - name: Fleet
   stackplan.compute.os_fleet_v2:
@@ -24,7 +22,6 @@
   loop: "{{ range(stackplan_fleets | length if query('ansible.builtin.varnames', '^stackplan_fleets$') else 0) | list }}"
   loop_control:
     loop_var: stackplan_index
-  register: stackplan_fleet_results
 
 - name: Attachment
   stackplan.compute.os_volume_attach_v2:
@@ -32,7 +29,6 @@
   loop: "{{ range(stackplan_attachments | length if query('ansible.builtin.varnames', '^stackplan_attachments$') else 0) | list }}"
   loop_control:
     loop_var: stackplan_index
-  register: stackplan_attachment_results
 
 - name: Deleted volume
   stackplan.compute.os_volume_v3:
@@ -40,5 +36,4 @@
   loop: "{{ range(stackplan_volumes | length if query('ansible.builtin.varnames', '^stackplan_volumes$') else 0) | list }}"
   loop_control:
     loop_var: stackplan_index
-  register: stackplan_deleted_volume_results
   when: stackplan_volumes[stackplan_index].state | default('') | trim | lower == 'absent'

@@ -15,7 +15,9 @@ description:
   - Each row has a status. C(done) was applied, and C(planned) comes from check mode. C(REFUSED) wrote nothing.
     C(FAILED) may be partly applied. C(not started) is a fleet's member that another's failure held back, and
     C(pending) is one outside the fleet's C(limit). Each status has its own totals.
-  - A row that erases data is marked C(!!), and the last line counts those resources.
+  - A row that erases data is marked C(!!), and a line after the totals counts those resources.
+  - After that it names the cloud, project and region, and lists the arguments that could not be verified. Tasks
+    of other modules that changed something or were skipped are listed as not covered by the plan.
   - Resources with the same changes share a row, whether they come from a fleet, a loop or several tasks. Where they
     differ, the row has a placeholder such as C({name}), C({id1}) or C({address1}), whose values C(--diff) shows.
 requirements:
@@ -69,9 +71,25 @@ from ..plugin_utils._summary_tables import as_markdown, as_text
 _WRITING_MODULES = {
     f"stackplan.compute.{name}" for name in ("os_fleet_v2", "os_instance_v2", "os_volume_attach_v2", "os_volume_v3")
 }
+# These act only on the run itself.
+_HARMLESS = {
+    "add_host",
+    "assert",
+    "debug",
+    "fail",
+    "group_by",
+    "include_vars",
+    "meta",
+    "pause",
+    "set_fact",
+    "set_stats",
+}
+_OWN_TASKS = {Path(__file__).resolve().parents[2] / name for name in ("playbooks", "roles")}
 
 
 class CallbackModule(CallbackBase):
+    """Collect the tasks' results, and print the table after the play recap."""
+
     CALLBACK_VERSION = 2.0
     CALLBACK_TYPE = "aggregate"
     CALLBACK_NAME = "stackplan.compute.summary"
@@ -88,6 +106,11 @@ class CallbackModule(CallbackBase):
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
         self._add_task(result, failed=True)
 
+    def v2_runner_on_skipped(self, result: Any) -> None:
+        self._add_uncovered(_part(result, "task"), "skipped")
+
+    v2_runner_item_on_skipped = v2_runner_on_skipped
+
     def v2_runner_on_unreachable(self, result: Any) -> None:
         self._add_task(result, failed=True)
 
@@ -98,7 +121,7 @@ class CallbackModule(CallbackBase):
         self._add_item(result, failed=True)
 
     def v2_runner_retry(self, result: Any) -> None:
-        """The last attempt's result says nothing of what an earlier one changed."""
+        """Add an attempt that changed something, since the last attempt's result does not show that."""
         if _part(result, "result").get("changed"):
             self._add(result, failed=False)
 
@@ -110,6 +133,8 @@ class CallbackModule(CallbackBase):
         show("\n".join(["", *filter(None, [summary.notice]), *summary.totals()]))
         if summary.erasure:
             show(summary.erasure, color=_configured("COLOR_ERROR"))
+        for heading, lines in summary.sections().items():
+            show("\n".join(["", f"{heading}:", *(f"  {line}" for line in lines)]))
         show("")
         if path := self.get_option("markdown_file"):  # type: ignore[no-untyped-call]
             self._write(Path(path))
@@ -135,10 +160,22 @@ class CallbackModule(CallbackBase):
         task, returned = _part(result, "task"), _part(result, "result")
         if (task.resolved_action or task.action) in _WRITING_MODULES or _is_from_async_status(returned):
             self._summary.add(task.get_name(), returned, check_mode=bool(task.check_mode), failed=failed)
+        elif returned.get("changed"):
+            self._add_uncovered(task, "would change" if task.check_mode else "changed")
+
+    def _add_uncovered(self, task: Any, fate: str) -> None:
+        """List a task of another module as not covered by the plan, unless it is harmless or our own."""
+        module = task.resolved_action or task.action
+        is_harmless = (
+            module.startswith("stackplan.compute.")
+            or module.removeprefix("ansible.builtin.").removeprefix("ansible.legacy.") in _HARMLESS
+        )
+        if not is_harmless and _OWN_TASKS.isdisjoint(Path(task.get_path()).resolve().parents):
+            self._summary.add_uncovered(task.get_name(), module, fate)
 
 
 def _part(result: Any, name: str) -> Any:
-    """Before ansible-core 2.19, these attributes start with an underscore."""
+    """Return an attribute of a result. Before ansible-core 2.19, its name starts with an underscore."""
     return getattr(result, name if hasattr(result, name) else f"_{name}")
 
 

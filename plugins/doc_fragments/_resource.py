@@ -37,8 +37,9 @@ attributes:
   check_mode:
     description: Can predict its changes without making them.
     support: full
-    details: Makes the same plan as a real run and sends no write. Ids that do not exist yet read
-      "(known after apply)", which later tasks accept in check mode and refuse in a real run.
+    details: Makes the same plan as a real run and sends no write. It sees the cloud as the run's earlier tasks would
+      leave it. Ids that do not exist yet read "(known after apply)", which later tasks accept in check mode and refuse
+      in a real run.
   diff_mode:
     description: Shows what it changes, or would change.
     support: full

@@ -58,7 +58,7 @@ _value:
 
 from typing import Any
 
-from ..module_utils._state.resources import Json
+from ..module_utils._json import Json
 from ..plugin_utils._tfstate import takeover_of_state
 
 

@@ -21,7 +21,7 @@ options:
 
 RETURN = r"""
 _raw:
-  description: The module's C(arguments), the variables' C(problems), and C(doomed_volumes) with their C(connection).
+  description: The module's C(arguments), the variables' C(problems), and C(volumes_to_delete) with their C(connection).
   type: list
   elements: dict
 """
@@ -44,7 +44,7 @@ class LookupModule(LookupBase):
 
 
 def _without(omit: str, value: Any) -> Any:
-    """Before ansible-core 2.19, omit is a piece of text that templates leave in place."""
+    """Remove the omitted values at any depth. Before ansible-core 2.19, templates leave omit in place as text."""
     if isinstance(value, dict):
         return {key: _without(omit, item) for key, item in value.items() if item != omit}
     return [_without(omit, item) for item in value if item != omit] if isinstance(value, list) else value

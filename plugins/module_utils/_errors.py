@@ -31,13 +31,13 @@ class CloudError(TaskError):
 
 
 class LookAgainError(CloudError):
-    """The cloud may not be as the plan assumed: read it again before writing any more."""
+    """A failure after which the cloud may not be as the plan assumed. Read it again before writing any more."""
 
 
 class LostReplyError(LookAgainError):
-    """A write may or may not have taken effect."""
+    """A write got no clear reply, so it may or may not have taken effect."""
 
     @property
     def patience(self) -> float:
-        """Seconds to look for its effect. After a time-out the service may well be still at work."""
+        """Return how many seconds to look for the write's effect. After a timeout the service may still be at work."""
         return 15 if self.status in (None, 504) else 3

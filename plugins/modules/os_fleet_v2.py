@@ -157,13 +157,22 @@ pending:
   returned: once a plan was made
   type: list
   elements: str
+phases:
+  description: The names of the members to change, in the order of the work, under C(harmless), C(disruptive) and
+    C(deletion).
+  returned: once a plan was made
+  type: dict
 unverified:
   description: The arguments that could not be confirmed for some member.
   returned: always
   type: list
   elements: str
+target:
+  description: The names of the C(cloud), C(project) and C(region) that the plan is for.
+  returned: once a plan was made
+  type: dict
 refused:
-  description: True if the task failed because its plan may not be applied. Nothing was written.
+  description: True if the plan may not be applied. Nothing was written.
   returned: on a refusal
   type: bool
 members:
@@ -194,8 +203,8 @@ members:
       type: bool
 """
 
+from ..module_utils._core.module import run_as_module
 from ..module_utils._tasks.fleet import TASK
-from ..module_utils._tasks.module import run_as_module
 
 
 def main() -> None:

@@ -487,8 +487,12 @@ resource:
   returned: once a plan was made
   type: str
   sample: server web1
+target:
+  description: The names of the C(cloud), C(project) and C(region) that the plan is for.
+  returned: once a plan was made
+  type: dict
 refused:
-  description: True if the task failed because its plan may not be applied. Nothing was written.
+  description: True if the plan may not be applied. Nothing was written.
   returned: on a refusal
   type: bool
 done:
@@ -547,6 +551,9 @@ instance:
     key_pair:
       description: The name of its key pair.
       type: str
+    config_drive:
+      description: Whether it has a config drive.
+      type: bool
     security_groups:
       description: The names of the groups on any of its NICs.
       type: list
@@ -627,8 +634,8 @@ instance:
           type: bool
 """
 
+from ..module_utils._core.module import run_as_module
 from ..module_utils._tasks.instance import TASK
-from ..module_utils._tasks.module import run_as_module
 
 
 def main() -> None:

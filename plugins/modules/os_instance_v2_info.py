@@ -108,8 +108,8 @@ instances:
           device: /dev/vdb
 """
 
+from ..module_utils._core.module import run_as_module
 from ..module_utils._tasks.info import TASK
-from ..module_utils._tasks.module import run_as_module
 
 
 def main() -> None:

@@ -89,7 +89,7 @@ changes:
   type: list
   elements: dict
 unverified:
-  description: The arguments that could not be confirmed, such as one that names what an earlier task has yet to make.
+  description: The arguments that could not be confirmed, such as one that names what does not exist in check mode.
   returned: always
   type: list
   elements: str
@@ -98,8 +98,12 @@ resource:
   returned: once a plan was made
   type: str
   sample: attachment db1/db1-logs
+target:
+  description: The names of the C(cloud), C(project) and C(region) that the plan is for.
+  returned: once a plan was made
+  type: dict
 refused:
-  description: True if the task failed because its plan may not be applied. Nothing was written.
+  description: True if the plan may not be applied. Nothing was written.
   returned: on a refusal
   type: bool
 done:
@@ -139,8 +143,8 @@ attachment:
       type: str
 """
 
+from ..module_utils._core.module import run_as_module
 from ..module_utils._tasks.attachment import TASK
-from ..module_utils._tasks.module import run_as_module
 
 
 def main() -> None:

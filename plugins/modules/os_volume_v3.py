@@ -12,8 +12,8 @@ author: The stackplan.compute maintainers (!UNKNOWN)
 description:
   - Creates, edits, grows or deletes a Cinder volume. An argument that is left out is not managed.
   - A volume is never replaced. A task that asks for a smaller size, or another source, type or zone, is refused.
-  - Deleting an attached volume is refused. Check mode lists O(state) as unverified instead, because an earlier task
-    may detach it.
+  - Deleting an attached volume is refused. Check mode lists O(state) as unverified instead, because another
+    collection's task may detach it.
 extends_documentation_fragment:
   - stackplan.compute._connection
   - stackplan.compute._resource
@@ -101,7 +101,7 @@ changes:
   type: list
   elements: dict
 unverified:
-  description: The arguments that could not be confirmed, such as one that names what an earlier task has yet to make.
+  description: The arguments that could not be confirmed, such as one that names what does not exist in check mode.
   returned: always
   type: list
   elements: str
@@ -110,8 +110,12 @@ resource:
   returned: once a plan was made
   type: str
   sample: volume db1-logs
+target:
+  description: The names of the C(cloud), C(project) and C(region) that the plan is for.
+  returned: once a plan was made
+  type: dict
 refused:
-  description: True if the task failed because its plan may not be applied. Nothing was written.
+  description: True if the plan may not be applied. Nothing was written.
   returned: on a refusal
   type: bool
 done:
@@ -172,7 +176,7 @@ volume:
       type: str
 """
 
-from ..module_utils._tasks.module import run_as_module
+from ..module_utils._core.module import run_as_module
 from ..module_utils._tasks.volume import TASK
 
 

@@ -16,7 +16,7 @@ _REQUIRE_PLAN = "stackplan_require_plan"
 
 
 def approval_arguments(templar: Any, variables: Mapping[str, Any]) -> Arguments:
-    """The expect_plan that the variables stand for, or nothing if they ask for no approval."""
+    """Return the expect_plan that the variables stand for, or no argument if they ask for no approval."""
 
     def value(name: str) -> Any:
         try:

@@ -11,8 +11,8 @@ from typing import Any
 import yaml
 
 from ..module_utils._arguments.option import Arguments
-from ..module_utils._arguments.values import is_uuid, without_unset
-from ..module_utils._state.resources import Json
+from ..module_utils._arguments.values import is_uuid
+from ..module_utils._json import Json, without_unset
 
 _WIDTH = 118
 _TEMPLATE = re.compile(r"\{[{%#]|^#jinja2:")
@@ -24,6 +24,8 @@ _HEADING = (
 
 @dataclass(frozen=True)
 class Takeover:
+    """The arguments of the tasks that take over existing resources, and notes on what was left out."""
+
     servers: Mapping[str, Arguments]  # By id.
     volumes: Sequence[Arguments]
     attachments: Sequence[Arguments]
@@ -31,7 +33,10 @@ class Takeover:
 
 
 def takeover_of_instances(instances: Sequence[Json]) -> Takeover:
-    """From what os_instance_v2_info returns. A task would fail on a broken server, and confirm a pending resize."""
+    """Convert what os_instance_v2_info returns.
+
+    Broken servers and those with a pending resize are left out: a task would fail on them, or confirm the resize.
+    """
     broken = [each for each in instances if each["status"] in ("ERROR", "UNKNOWN", "VERIFY_RESIZE")]
     healthy = [each for each in instances if each not in broken]
     return Takeover(

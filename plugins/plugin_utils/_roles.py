@@ -1,4 +1,4 @@
-"""From the variables of a role that makes servers, without their prefix, to its module's arguments."""
+"""Turn the variables of a role that makes servers, without their prefix, into its module's arguments."""
 
 from __future__ import annotations
 
@@ -7,19 +7,18 @@ from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ..module_utils._arguments.common import FLAG, SIZE, WRITING
-from ..module_utils._arguments.fleet import FLEET, overrides
+from ..module_utils._arguments.common import CONSENTS, FLAG, SIZE, WRITING
 from ..module_utils._arguments.nested import misread
 from ..module_utils._arguments.option import Arguments, Option, Options, spellings
-from ..module_utils._arguments.server import INSTANCE, SERVER
 from ..module_utils._arguments.validate import clean, plain
 from ..module_utils._arguments.values import is_uuid
-from ..module_utils._fields import CONSENTS
-from ..module_utils._state.resources import Json
+from ..module_utils._json import Json
+from ..module_utils._kinds.fleet.arguments import FLEET_OPTIONS, overrides
+from ..module_utils._kinds.server.arguments import INSTANCE_OPTIONS, SERVER_OPTIONS
 
 
 def _mapping(value: Any) -> Arguments:
-    """Ansible would read text as key=value, and a message would then quote it, secrets and all."""
+    """Accept only a dictionary. Ansible would read text as key=value, and a message would then quote its secrets."""
     if not isinstance(value, dict):
         raise ValueError("must be a dictionary")
     return value
@@ -45,8 +44,8 @@ _COMMON = {
 _BOOT = {
     **_COMMON,
     **dict.fromkeys(("image_name", "flavor_name", "key_pair", "security_groups", "metadata"), _AS_IS),
-    "user_data": SERVER["user_data"],
-    "admin_pass": SERVER["admin_pass"],
+    "user_data": SERVER_OPTIONS["user_data"],
+    "admin_pass": SERVER_OPTIONS["admin_pass"],
     "networks": Option("raw", convert=_nics),
     "floating_ip": _AS_IS,
     "floating_ip_pool": _AS_IS,
@@ -67,21 +66,22 @@ VARIABLES: dict[str, Options] = {
 
 
 def translate(role: str, variables: Arguments, result: Json) -> Json:
+    """Return the module's arguments, the variables' problems, and the volumes to delete with their connection."""
     problems = [f"{role}_{problem}" for problem in misread(variables)]
     given = clean(VARIABLES[role], plain(variables), problems, f"{role}_")
     volumes = given.get("data_volumes", [])
     deletes_volumes = given.get("state") == "absent" and given.get("delete_data_volumes")
-    doomed = [str(volume.get("name")) for volume in volumes] if deletes_volumes else []
+    to_delete = [str(volume.get("name")) for volume in volumes] if deletes_volumes else []
     if role == "cluster":
         arguments = _fleet_arguments(given, problems)
-        members = _former_members(arguments, result) if doomed else []
-        doomed = [name.replace("{name}", member) for member in members for name in doomed]
+        members = _former_members(arguments, result) if to_delete else []
+        to_delete = [name.replace("{name}", member) for member in members for name in to_delete]
     else:
         arguments = _server_arguments(role, given, problems)
     return {
         "arguments": arguments | ({"wait": True} if deletes_volumes else {}),  # Their server must have let go.
         "problems": [f"{problem}." for problem in problems],
-        "doomed_volumes": list(dict.fromkeys(doomed)),
+        "volumes_to_delete": list(dict.fromkeys(to_delete)),
         "connection": _among(arguments, spellings(WRITING) - {"state", "wait"}),
     }
 
@@ -108,7 +108,7 @@ def _server_arguments(role: str, given: Arguments, problems: list[str]) -> Argum
         next((nic for nic in nics if boolean(nic.get("access_network"), strict=False)), nics[0]).update(floating)
     elif floating:
         problems.append(f"A floating IP needs a network in {role}_networks")
-    own = _among(given, INSTANCE) | ({"network": nics} if "networks" in given else {})
+    own = _among(given, INSTANCE_OPTIONS) | ({"network": nics} if "networks" in given else {})
     arguments = _with_options(role, given, own, problems)
     first = _local_disks(given) if role == "boot_from_image" else [_root_volume(given, problems)]
     lists_disks = first or given.get("data_volumes") or "ephemeral_disks" in given  # An empty list says "none".
@@ -116,27 +116,30 @@ def _server_arguments(role: str, given: Arguments, problems: list[str]) -> Argum
 
 
 def _fleet_arguments(given: Arguments, problems: list[str]) -> Arguments:
-    arguments = _with_options("cluster", given, _among(given, FLEET), problems)
+    arguments = _with_options("cluster", given, _among(given, FLEET_OPTIONS), problems)
     # The steps of a rollout have limits of their own, so the module may never see this one.
-    clean({"limit": FLEET["limit"]}, _among(arguments, ("limit",)), problems, "cluster_options.")
+    clean({"limit": FLEET_OPTIONS["limit"]}, _among(arguments, ("limit",)), problems, "cluster_options.")
     if given.get("data_volumes"):
         arguments["defaults"] = _with_disks(arguments.get("defaults", {}), [], given)
     return arguments
 
 
 def _former_members(arguments: Arguments, result: Json) -> list[str]:
-    """Those that had the role's volumes. Listed ones count too, since an earlier run may have deleted their servers."""
-    fleet = clean(FLEET, arguments, [])
+    """Return the names of the members whose data volumes are to be deleted.
+
+    Listed ones count too, since an earlier run may have deleted their servers.
+    """
+    fleet = clean(FLEET_OPTIONS, arguments, [])
     listed = [member for member in overrides(fleet) if "name" in member]
     spared = {*result.get("pending", ()), *(member["name"] for member in listed if "block_device" in member)}
     names = [member["name"] for member in (*result.get("members", ()), *listed)]
-    doomed = set(fleet.get("limit", names)) - spared
-    return [name for name in names if name in doomed]
+    to_delete = set(fleet.get("limit", names)) - spared
+    return [name for name in names if name in to_delete]
 
 
 def _with_disks(server: Arguments, first: list[Arguments], given: Arguments) -> Arguments:
-    """The user's own entries go between the role's first ones and its data volumes."""
-    spelling = next((name for name in SERVER["block_device"].aliases if name in server), "block_device")
+    """Return the server's arguments with these disks in order: `first`, the user's own, and the data volumes."""
+    spelling = next((name for name in SERVER_OPTIONS["block_device"].aliases if name in server), "block_device")
     own = server.get(spelling) or []
     last = map(_named_disk, given.get("data_volumes", ()))
     return server | {spelling: [*first, *(own if isinstance(own, list) else [own]), *last]}
@@ -157,7 +160,7 @@ def _local_disks(given: Arguments) -> list[Arguments]:
 
 
 def _root_volume(given: Arguments, problems: list[str]) -> Arguments:
-    """The server's own image is the source of an image entry that names none."""
+    """Return the root's block_device entry. One from an image names no source, so it gets the server's image."""
     if len(_among(given, ("image_name", "snapshot", "volume"))) > 1:
         problems.append(
             "Give only one of boot_from_volume_image_name, boot_from_volume_snapshot and boot_from_volume_volume"

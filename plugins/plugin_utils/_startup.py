@@ -9,7 +9,10 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def long_lived() -> Iterator[None]:
-    """Modules are never garbage, yet each collection would walk them: while they load, in each fork, and at exit."""
+    """Turn the garbage collector off for the block, and then freeze all objects so that it skips them.
+
+    Modules are never garbage, yet each collection would walk them: while they load, in each fork, and at exit.
+    """
     gc.disable()
     try:
         yield

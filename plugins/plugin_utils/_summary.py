@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from ..module_utils._fields import ACTIONS, Action, most_disruptive
-from ..module_utils._plan.alike import group_alike
-from ..module_utils._plan.change import Change
-from ..module_utils._plan.diff import ERASES, PARTICIPLES, change_lines
-from ..module_utils._wording import counted, one_line
+from ..module_utils._core.diff import ERASES, PARTICIPLES, change_lines
+from ..module_utils._core.folding import fold_texts
+from ..module_utils._core.plan import ACTIONS, Action, Change, most_disruptive
+from ..module_utils._wording import counted, one_line, some
 
 
 class Status(Enum):
@@ -39,6 +38,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Row:
+    """One row of the table: the resources that have the same status and changes."""
+
     status: Status
     kind: str
     names: list[str]
@@ -52,18 +53,45 @@ class Summary:
         self._all: list[Entry] = []
         self._seen: set[Entry] = set()
         self._check_modes: set[bool] = set()
+        self._targets: dict[str, None] = {}
+        self._unverified: dict[str, dict[str, None]] = {}  # The arguments of each resource.
+        self._uncovered: dict[str, None] = {}
 
     def add(self, task: str, result: Mapping[str, Any], *, check_mode: bool, failed: bool = False) -> None:
-        """Take one result of a task or of a loop's item. `failed` is Ansible's verdict."""
+        """Add one result of a task or of a loop's item. `failed` is whether Ansible counts it as failed."""
         self._check_modes.add(check_mode)
+        if "target" in result:
+            parts = [
+                f"{key} {result['target'][key]}" for key in ("cloud", "project", "region") if result["target"][key]
+            ]
+            self._targets[one_line(", ".join(parts))] = None
+        for each in result.get("members", [result]):
+            if each.get("unverified") and "resource" in each:
+                self._unverified.setdefault(one_line(each["resource"]), {}).update(dict.fromkeys(each["unverified"]))
         for entry in _read(one_line(task), result, Status.PLANNED if check_mode else Status.DONE, failed):
             # Several hosts or retries may plan the same change, which can only happen once.
             if entry.status is Status.DONE or not entry.change_ids or entry not in self._seen:
                 self._all.append(entry)
                 self._seen.add(entry)
 
+    def add_uncovered(self, task: str, module: str, fate: str) -> None:
+        """Add a task of another module, which changed something or was skipped."""
+        self._uncovered[one_line(f"{task} ({module}): {fate}")] = None
+
+    def sections(self) -> dict[str, list[str]]:
+        """Return the lists beside the table by their headings, without the empty ones."""
+        by_arguments: dict[str, list[str]] = {}
+        for resource, arguments in self._unverified.items():
+            by_arguments.setdefault(", ".join(sorted(arguments)), []).append(resource)
+        sections = {
+            "Target": list(self._targets),
+            "Unverified": [f"{some(resources)}: {arguments}" for arguments, resources in by_arguments.items()],
+            "Not covered by this plan": list(self._uncovered),
+        }
+        return {heading: lines for heading, lines in sections.items() if lines}
+
     def _entries(self) -> list[Entry]:
-        """A change that was pending or planned, and then went further, is shown only as it ended."""
+        """Return the entries to show. A pending or planned change that went further is shown only as it ended."""
         stages = {Status.PENDING: 0, Status.PLANNED: 1}
         furthest: dict[tuple[str, ...], int] = {}
         for each in self._all:
@@ -74,6 +102,7 @@ class Summary:
 
     @property
     def notice(self) -> str | None:
+        """Return the sentence that says that check mode left changes unapplied, or None."""
         if True not in self._check_modes:
             return None
         if False not in self._check_modes:
@@ -86,19 +115,24 @@ class Summary:
         entries = self._entries()
         texts = [((each.status, each.kind, each.action), each.name, each.lines) for each in entries]
         rows = []
-        for group in group_alike(texts):
+        for group in fold_texts(texts):
             first = entries[group.positions[0]]
             names = [entries[position].name for position in group.positions]
             rows.append(Row(first.status, first.kind, names, first.action, group.lines, first.erases))
         return rows
 
     def totals(self) -> list[str]:
+        """Return a line of totals for each status, or one that says that nothing changes."""
+        nothing = "The tasks of stackplan.compute change nothing, but others may." if self._uncovered else "No changes."
         found = {status: [each for each in self._entries() if each.status is status] for status in Status}
-        return [_total(status, entries) for status, entries in found.items() if entries] or ["No changes."]
+        return [_total(status, entries) for status, entries in found.items() if entries] or [nothing]
 
     @property
     def erasure(self) -> str | None:
-        """A failure may have come after the erasing, so it counts."""
+        """Return the line that counts the resources whose data is erased, or None.
+
+        Failed ones count, since the failure may have come after the erasing.
+        """
         erasing = Counter(each.status for each in self._entries() if each.erases)
         parts = [
             f"{erasing[status]} {status.value.lower()}"
@@ -120,7 +154,10 @@ def _total(status: Status, entries: Sequence[Entry]) -> str:
 
 
 def _read(task: str, result: Mapping[str, Any], success: Status, failed: bool) -> Iterator[Entry]:
-    """The result itself decides wherever it can, since failed_when and changed_when alter only the verdict."""
+    """Yield the entries of one result.
+
+    The result itself decides the status where it can, since failed_when and changed_when alter only Ansible's view.
+    """
     if "censored" in result:
         if failed or result.get("changed"):
             yield Entry(Status.FAILED if failed else success, "task", task, lines=("(hidden by no_log)",))
@@ -165,5 +202,7 @@ def _change(listed: Mapping[str, Any]) -> Change:
     return Change(**shown, wanted=None, erases=listed["erases_data"], details=tuple(listed["details"]))
 
 
-def _message(result: Mapping[str, Any]) -> tuple[str]:
-    return (one_line(str(result.get("msg") or "Ansible gives no reason.")),)
+def _message(result: Mapping[str, Any]) -> tuple[str, ...]:
+    """Return the lines of a refusal, in which the cloud's text is escaped already, or any other message as one line."""
+    message = str(result.get("msg") or "Ansible gives no reason.")
+    return tuple(map(one_line, message.split("\n")[1:] if result.get("refused") and "\n" in message else [message]))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import zip_longest
 
-from ..module_utils._plan.diff import ERASES
+from ..module_utils._core.diff import ERASES
 from ..module_utils._wording import aligned, counted, some, wrapped
 from ._summary import Row, Summary
 
@@ -19,7 +19,7 @@ def _subject(row: Row) -> str:
 
 
 def as_text(summary: Summary) -> list[tuple[str, Row | None]]:
-    """The lines of the table, each with the row that it belongs to."""
+    """Return the lines of the table, each with the row that it belongs to."""
     cells: list[tuple[str, ...]] = [("", *map(str.upper, _HEADINGS))]
     owners: list[Row | None] = [None]
     for row in summary.rows():
@@ -46,6 +46,10 @@ def as_markdown(summary: Summary) -> str:
         summary.erasure and f"**{summary.erasure}**",
         "\n".join(f"- {total}" for total in summary.totals()),
         "\n".join(table) if rows else None,
+        *(
+            "\n".join([f"{heading}:", "", *(f"- {_code(line)}" for line in lines)])
+            for heading, lines in summary.sections().items()
+        ),
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
@@ -60,7 +64,7 @@ def _cells(row: Row) -> tuple[str, ...]:
 
 
 def _code(text: str) -> str:
-    """In a code span, text makes no markup, link or mention. Only the table's own bar needs escaping there."""
+    """Return text as a code span, in which it makes no markup, link or mention. Only the table's bar is escaped."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     padding = " " if len(fence) > 1 else ""
     return fence + padding + text.replace("|", r"\|") + padding + fence

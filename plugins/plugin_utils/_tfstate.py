@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from ..module_utils._arguments.generated import expressible, server_identity
 from ..module_utils._arguments.option import Arguments
-from ..module_utils._arguments.values import is_uuid, without_unset
-from ..module_utils._arguments.volume import ATTACHMENT, CINDERS_OWN_KEYS, VOLUME
+from ..module_utils._arguments.values import is_uuid
+from ..module_utils._json import without_unset
+from ..module_utils._kinds.attachment.arguments import ATTACHMENT_OPTIONS
+from ..module_utils._kinds.server.generated import expressible, server_identity
+from ..module_utils._kinds.volume.arguments import VOLUME_OPTIONS
+from ..module_utils._kinds.volume.model import CINDERS_OWN_KEYS
 from ._playbook import Takeover
 from ._tfstate_reader import DAMAGED, Resource, StateError, read_resources
 from ._tfstate_server import current_metadata, first_block, server_arguments
@@ -22,6 +25,7 @@ _CONVERTED = (_SERVER, *_VOLUMES, _ATTACHMENT)
 
 
 def takeover_of_state(state: object) -> Takeover:
+    """Convert a state, as text or parsed. Raise StateError if it cannot be read."""
     try:
         return _convert(list(read_resources(state)))
     except (AttributeError, LookupError, TypeError):  # Their text could quote the state.
@@ -59,7 +63,7 @@ def _region(resource: Resource) -> Arguments:
 
 
 def _volume(resource: Resource) -> Arguments:
-    """It keeps its id, since volumes often have no name, and are never replaced."""
+    """Return a volume's arguments. They include its id, since volumes often have no name and are never replaced."""
     get = resource.attributes.get
     image = "image_id" if is_uuid(get("image_id") or "") else "image_name"  # Cinder takes either there.
     sources = without_unset(
@@ -68,7 +72,7 @@ def _volume(resource: Resource) -> Arguments:
     metadata = {key: value for key, value in current_metadata(resource).items() if key not in CINDERS_OWN_KEYS}
     plain = {name: get(name) for name in ("name", "size", "description", "volume_type", "availability_zone")}
     source = dict(list(sources.items())[:1])
-    return {"id": resource.attributes["id"]} | expressible(VOLUME, **plain, **source, metadata=metadata)
+    return {"id": resource.attributes["id"]} | expressible(VOLUME_OPTIONS, **plain, **source, metadata=metadata)
 
 
 def _attachment(resource: Resource) -> Arguments:
@@ -76,7 +80,7 @@ def _attachment(resource: Resource) -> Arguments:
     halves = resource.attributes["id"].split("/")  # For an end that is marked as sensitive.
     ends = {"instance_id": get("instance_id") or halves[0], "volume_id": get("volume_id") or halves[1]}
     options = first_block(resource, "vendor_options")
-    return ends | expressible(ATTACHMENT, device=get("device"), tag=get("tag"), vendor_options=options)
+    return ends | expressible(ATTACHMENT_OPTIONS, device=get("device"), tag=get("tag"), vendor_options=options)
 
 
 def _notes(resources: Sequence[Resource]) -> list[str]:

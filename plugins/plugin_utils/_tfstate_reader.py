@@ -11,7 +11,7 @@ from ansible.errors import AnsibleFilterError
 
 from ..module_utils._arguments.validate import plain
 from ..module_utils._arguments.values import to_bytes
-from ..module_utils._state.resources import Json
+from ..module_utils._json import Json
 
 FORMAT = 4
 PULL = "Pass what `terraform state pull` or `tofu state pull` prints."
@@ -28,11 +28,13 @@ _LOOKALIKES = {  # By a key that only they have.
 
 
 class StateError(AnsibleFilterError):
-    """Its text says what the input is and what to do about it."""
+    """The input is not a state that can be read. The message says what it is and what to do about it."""
 
 
 @dataclass
 class Resource:
+    """One instance of a resource in a state, with notes for the user on its conversion."""
+
     type: str
     address: str
     provider: str
@@ -42,7 +44,7 @@ class Resource:
 
 
 def read_resources(state: object) -> Iterator[Resource]:
-    """One for each instance of a managed resource."""
+    """Yield each instance of each managed resource."""
     for block in _document(state)["resources"]:
         if block["mode"] == "managed":
             for instance in block["instances"]:
@@ -108,6 +110,7 @@ def _resource(block: Json, instance: Json) -> Resource:
 
 
 def _withhold(resource: Resource, path: list[Any]) -> None:
+    """Remove an attribute or a metadata key that is marked as sensitive, and note that."""
     holder, key, shown = resource.attributes, path[0], path[0]
     if key == "metadata" and len(path) > 1:
         holder, key = holder.get("metadata") or {}, path[1]["value"]

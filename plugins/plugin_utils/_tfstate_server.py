@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Container
 
-from ..module_utils._arguments.generated import expressible, expressible_metadata, expressible_tags
 from ..module_utils._arguments.option import Arguments
-from ..module_utils._arguments.server import SERVER
-from ..module_utils._arguments.values import is_uuid, without_unset
-from ..module_utils._fields import is_secret_key
-from ..module_utils._state.resources import Json
-from ..module_utils._state.server import POWER_STATE_OF
+from ..module_utils._arguments.values import is_uuid
+from ..module_utils._json import Json, without_unset
+from ..module_utils._kinds.server.arguments import SERVER_OPTIONS
+from ..module_utils._kinds.server.fields import is_secret_key
+from ..module_utils._kinds.server.generated import expressible, expressible_metadata, expressible_tags
+from ..module_utils._kinds.server.model import POWER_STATE_OF
 from ._tfstate_reader import Resource
 
 _POWER_STATES = POWER_STATE_OF | {"shutoff": "shutoff"}
@@ -28,7 +28,7 @@ _NOT_COPIED = {
 
 
 def server_arguments(resource: Resource, has_more_nics: bool, own_networks: Container[str]) -> Arguments:
-    """All but its name and id. With `has_more_nics`, other resources plug NICs into it."""
+    """Return a server's arguments, without name and id. With `has_more_nics`, other resources plug NICs into it."""
     get = resource.attributes.get
     resource.notes += [note for name, note in _NOT_COPIED.items() if get(name)]
     image_id = get("image_id") if is_uuid(get("image_id") or "") else None  # A volume's server has a sentence there.
@@ -37,7 +37,7 @@ def server_arguments(resource: Resource, has_more_nics: bool, own_networks: Cont
         {
             "image_id": image_id,
             **_flavor(resource),
-            **expressible(SERVER, key_pair=get("key_pair"), availability_zone=get("availability_zone")),
+            **expressible(SERVER_OPTIONS, key_pair=get("key_pair"), availability_zone=get("availability_zone")),
             "config_drive": get("config_drive"),
             "power_state": _power_state(resource),
             "metadata": current_metadata(resource, get("all_metadata")),
@@ -55,12 +55,16 @@ def server_arguments(resource: Resource, has_more_nics: bool, own_networks: Cont
 
 
 def first_block(resource: Resource, name: str) -> Arguments:
+    """Return the attributes that are set in the first nested block of this name."""
     blocks = resource.attributes.get(name) or [None]
     return without_unset(blocks[0] or {})
 
 
 def current_metadata(resource: Resource, actual: Json | None = None) -> dict[str, str]:
-    """The provider never notices that a server's configured key has drifted, but it does read them all."""
+    """Return the configured metadata keys that a task can give, with their `actual` values if those are known.
+
+    The provider never notices that a server's configured key has drifted, but it does read them all.
+    """
     configured = resource.attributes.get("metadata") or {}
     actual = configured if actual is None else actual
     metadata = expressible_metadata({key: actual[key] for key in configured if actual.get(key) is not None})
@@ -78,7 +82,9 @@ def _tags(resource: Resource) -> list[str]:
 
 def _flavor(resource: Resource) -> Arguments:
     get = resource.attributes.get
-    flavor = expressible(SERVER, flavor_name=get("flavor_name")) or expressible(SERVER, flavor_id=get("flavor_id"))
+    flavor = expressible(SERVER_OPTIONS, flavor_name=get("flavor_name")) or expressible(
+        SERVER_OPTIONS, flavor_id=get("flavor_id")
+    )
     if not flavor:
         resource.notes.append("The state names no flavor, as happens when that was deleted.")
     return flavor
@@ -92,7 +98,10 @@ def _power_state(resource: Resource) -> str | None:
 
 
 def _groups(resource: Resource, has_more_nics: bool) -> list[str]:
-    """A task gives them to every NIC, but a state has those of all the NICs in one list."""
+    """Return the security groups, or none if it is unclear which NIC has which.
+
+    A task gives them to every NIC, but a state has those of all the NICs in one list.
+    """
     groups = sorted(set(resource.attributes.get("security_groups") or ()))
     nics = resource.attributes.get("network") or []
     if groups and (has_more_nics or len(nics) != 1 or nics[0].get("port")):
@@ -108,8 +117,8 @@ def _nics(resource: Resource, own_networks: Container[str]) -> list[Arguments]:
         if entry.get("port"):
             return {"port": entry["port"]}
         # The provider deals out the addresses of a network's name by position, so they may be another NIC's.
-        namesakes = [each for each in entries if each.get("name") == entry.get("name")]
-        is_certain = all(each.get("uuid") == entry.get("uuid") and not each.get("port") for each in namesakes)
+        same_name = [each for each in entries if each.get("name") == entry.get("name")]
+        is_certain = all(each.get("uuid") == entry.get("uuid") and not each.get("port") for each in same_name)
         network = {"uuid": entry["uuid"]} if entry.get("uuid") else {"name": entry["name"]}
         address = without_unset({"fixed_ip_v4": is_certain and entry.get("fixed_ip_v4")})
         if address and entry.get("uuid") not in own_networks:
@@ -140,7 +149,10 @@ def _disks(resource: Resource, image_id: str | None) -> list[Arguments]:
 
 
 def _boot_indexes(entries: list[Json], image_id: str | None) -> list[int]:
-    """The order is kept but not the numbers: an omitted one reads 0, and an import makes them up."""
+    """Return each disk's boot index.
+
+    The state's order is kept but not its numbers: an omitted one reads 0, and an import makes them up.
+    """
     given = {index: entry.get("boot_index") or 0 for index, entry in enumerate(entries)}
     order = sorted((index for index in given if given[index] >= 0), key=given.__getitem__)
     sourced = [index for index in order if entries[index]["source_type"] != "blank"]

@@ -22,10 +22,10 @@
 
     - name: Delete the data volumes
       ansible.builtin.include_tasks: delete_volumes.yml
-      when: stackplan_task.doomed_volumes | length > 0 and stackplan_server is success
+      when: stackplan_task.volumes_to_delete | length > 0 and stackplan_server is success
       vars:
         stackplan_connection: "{{ stackplan_task.connection }}"
-        stackplan_volume_names: "{{ stackplan_task.doomed_volumes }}"
+        stackplan_volume_names: "{{ stackplan_task.volumes_to_delete }}"
 
     - name: Make the server reachable
       ansible.builtin.import_tasks: reach.yml

@@ -149,6 +149,11 @@ def test_listed_resources_are_approved_applied_and_watched_for_drift(launch, clo
     drift = launch("drift", lists, status="failed")
     assert f"server {name}, server {name}-01." in drift.data("runner_on_failed")[0]["res"]["msg"]
     assert "edited" in drift.diff
+    assert {key: count for key, count in drift.artifacts["stackplan_summary"].items() if count} == {
+        "noop": 2,
+        "update": 1,
+        "rebuild": 1,
+    }
     assert drift.writes == []
     assert "secret-script" not in json.dumps(applied.events + drift.events)
 

@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from ansible_collections.stackplan.compute.plugins.module_utils._arguments.server import SERVER
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.arguments import SERVER_OPTIONS
 from tests.support.results import missing_from
 from tests.support.samples import blank
 
@@ -75,7 +75,7 @@ def edit_of(argument, cloud):
 
 
 def test_the_tables_here_hold_every_argument():
-    assert {*EDITS, *STEERING, "id"} == set(SERVER)
+    assert {*EDITS, *STEERING, "id"} == set(SERVER_OPTIONS)
 
 
 @pytest.mark.parametrize("argument", [argument for argument, row in EDITS.items() if row[2] == "update"])

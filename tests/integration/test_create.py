@@ -62,6 +62,7 @@ def test_the_common_arguments_reach_the_cloud_and_come_back(task, name, cloud, a
         "id": server["id"],
         "name": name,
         "description": "The shop's front",
+        "config_drive": True,
         "status": "ACTIVE",
         "power_state": "active",
         "region": "RegionOne",

@@ -130,6 +130,7 @@ def test_disks_and_attachments(playbook, cloud, admin, devcloud):
     assert list(filter(cloud.volume, seen)) == []
 
 
+@pytest.mark.slow
 def test_only_network(playbook, project):
     env = {"OS_CLOUD": project.name}
     project.create_network("first")

@@ -304,6 +304,7 @@ def interrupted_once(cloud, condition):
         signal.signal(signal.SIGUSR1, previous)
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_leaves_no_thread_writing_and_the_next_finishes(webs, cloud, name):
     slow = {**BARE, "power_state": "shutoff", "metadata": {"devcloud_build_seconds": 6}}
     webs = webs.using(count=3, parallelism=2, defaults=slow)
@@ -333,6 +334,7 @@ def test_a_playbook_shows_progress_and_its_task_timeout_ends_the_rollout(playboo
     assert {key: server["status"] for key, server in servers(cloud, name).items()} == {"01": "BUILD"}
 
 
+@pytest.mark.slow
 def test_members_that_go_leave_no_port_or_floating_ip(webs, cloud, faults, name):
     def ours():
         return [each for each in (*cloud.ports(), *cloud.floating_ips()) if each["id"] not in before]

@@ -8,7 +8,15 @@ import pytest
 from tests.support.census import Census
 from tests.support.samples import ON_PRIVATE
 
-COUNTED = ("kill points", "faults injected", "walk steps", "walk replaces", "walk faults", "walk kills")
+COUNTED = (
+    "kill points",
+    "faults injected",
+    "walk steps",
+    "walk replaces",
+    "walk faults",
+    "walk kills",
+    "playbook tasks",
+)
 TASK_TIMEOUT = 240  # So that a wait that never ends fails its test, well before the default half hour.
 
 

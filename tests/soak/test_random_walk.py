@@ -62,6 +62,7 @@ class Walker:
 
         before = self.found
         if preview["changed"]:
+            assert task.forecast().changes == preview.changes
             self.apply(task, preview)
             self.look()
             self.count("walk replaces", preview["action"] == "replace")
@@ -98,7 +99,9 @@ class Walker:
         fault = {"status": 403, "count": -1} if mishap == "rejection" else {"status": 504, "when": "after"}
 
         def inject(request):
-            self.faults.at(Write(request.method, shape(request.path_url)), **fault)
+            # All actions share a path, but a policy that forbids to stop a server still lets it be paused again.
+            only_this = {"count": 1} if request.path_url.endswith("/action") else {}
+            self.faults.at(Write(request.method, shape(request.path_url)), **fault | only_this)
             self.count("walk faults")
 
         with at_write(write or Write(), before=mishap and inject):

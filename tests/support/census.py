@@ -64,7 +64,7 @@ class Census:
             attachments = server["os-extended-volumes:volumes_attached"] and self._cloud.attachments(server)
             server["disks"] = [
                 Disk(each["volumeId"], each.get("device"), each["tag"], each["delete_on_termination"])
-                for each in sorted(attachments, key=lambda each: each.get("device") or "")
+                for each in sorted(attachments, key=lambda each: each.get("device") or "unnamed")
             ]
             if server["status"] == "SHELVED_OFFLOADED":  # Cinder shows a volume that is attached by now as in use.
                 for disk in (disk for disk in server["disks"] if disk.volume in found["volumes"]):

@@ -122,7 +122,9 @@ class Meddler:
     def _detach_volumes(self):
         """All but the root and those that Nova made."""
         for disk in self._server["disks"] if self._takes_devices() else ():
-            if disk.volume in self.things or self._found["volumes"][disk.volume]["name"].startswith(self._walk.name):
+            if disk.volume in self.things or (self._found["volumes"][disk.volume]["name"] or "").startswith(
+                self._walk.name
+            ):
                 self._cloud.nova.delete(f"{self._path}/os-volume_attachments/{disk.volume}")
                 self._cloud.wait_for_volume(disk.volume)
 

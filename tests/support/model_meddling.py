@@ -1,13 +1,12 @@
 """What other people do to a server of the model, behind its task's back."""
 
-from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import (
-    FLOATING_IP,
-    NETWORK,
-    PORT,
-    SECURITY_GROUP,
-    SERVER,
-)
-from tests.support.model_steps import Run, with_state
+from ansible_collections.stackplan.compute.plugins.module_utils._core.job import Prediction
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.attachment.steps import predict_attachment
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip import FLOATING_IP
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.lookups import NETWORK, SECURITY_GROUP
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port import PORT
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import SERVER
+from tests.support.model_steps import with_state
 
 FOREIGN = "foreign"
 
@@ -40,7 +39,7 @@ def move_a_floating_ip_to_a_port_of_its_own(model, server):
 
 
 def attach_a_flagged_volume(model, server):
-    Run(model, server.id, "").attach_volume(model.make_volume(FOREIGN).id, True, None)
+    predict_attachment(Prediction(model, model.values, None, server.id), model.make_volume(FOREIGN).id, True, None)
 
 
 def stop(model, server):

@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 
-from ansible_collections.stackplan.compute.plugins.module_utils._plan.approval import plan_ids
-from ansible_collections.stackplan.compute.plugins.module_utils._plan.fleet import assign, plan_fleet
-from ansible_collections.stackplan.compute.plugins.module_utils._plan.guard import objections, permission_of
-from ansible_collections.stackplan.compute.plugins.module_utils._plan.replace.way_back import plan_way_back
-from ansible_collections.stackplan.compute.plugins.module_utils._plan.server import plan_server
-from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import SERVER
-from ansible_collections.stackplan.compute.plugins.module_utils._state.normalise import wanted_fleet, wanted_server
+from ansible_collections.stackplan.compute.plugins.module_utils._core.approval import plan_ids
+from ansible_collections.stackplan.compute.plugins.module_utils._core.guard import objections, permission_of
+from ansible_collections.stackplan.compute.plugins.module_utils._json import map_texts
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.fleet.arguments import wanted_fleet
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.fleet.plan import assign, plan_fleet
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.kind import SERVER_KIND
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.normalise import wanted_server
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.replace.rollback_plan import plan_rollback
 from ansible_collections.stackplan.compute.plugins.module_utils._tasks import fleet, instance
+from ansible_collections.stackplan.compute.plugins.module_utils._unknown import parse_unknown
 from tests.support.model import Model
 from tests.support.model_steps import RejectedError, take_steps
 from tests.support.samples import ON_PRIVATE
@@ -20,12 +22,11 @@ MAX_ROUNDS = 3  # Undo an unfinished replace, boot, and then what only a running
 
 
 def wanted(arguments):
-    return wanted_server(instance.TASK.validated(arguments))
+    return wanted_server(map_texts(instance.TASK.validated(arguments), parse_unknown))
 
 
 def plan_for(model, goal):
-    found = filter(None, [model.get(SERVER, goal.id)]) if goal.id else model.search(SERVER, name=goal.name)
-    return plan_server(model, goal, list(found))
+    return SERVER_KIND.plan(model, goal, SERVER_KIND.find(model, goal))
 
 
 def plan(model, arguments):
@@ -73,8 +74,8 @@ def interrupt(model, arguments, count, is_rejected=False):
     except KeyboardInterrupt:
         return True
     except RejectedError:
-        if first.way_back:
-            back = plan_way_back(model, replace(first.way_back, made=made), model.search(SERVER, name=goal.name))
+        if first.rollback:
+            back = plan_rollback(model, replace(first.rollback, made=made), model.servers(name=goal.name))
             take_steps(model, back)
         return True
     return False
@@ -96,9 +97,9 @@ def plan_of_edit(before, after):
 
 def fleet_plan(model, arguments):
     goal = wanted_fleet(fleet.TASK.validated(arguments))
-    return plan_fleet(model, goal, assign(goal, model.search(SERVER)))
+    return plan_fleet(model, goal, assign(goal, model.servers()))
 
 
 def apply_fleet(model, arguments):
-    for member in fleet_plan(model, arguments).members:
-        carry_out(model, member.wanted)
+    for member in fleet_plan(model, arguments).items:
+        carry_out(model, member.goal)

@@ -20,10 +20,22 @@ def assert_as_it_began(before, after, forbidden=()):
         kind for path, kinds in UNDELETABLE.items() for each in deletions if re.search(path, each) for kind in kinds
     }
 
+    unflagged = {
+        each.path.rpartition("/")[2] for each in forbidden if each.method == "PUT" and "/os-volume_att" in each.path
+    }
+
     def is_excused(difference):
+        if difference.trait == "disks":  # A cloud that stops taking delete_on_termination leaves it off.
+            is_off = {each.volume for each in difference.after if each.volume in unflagged and not each.is_flagged}
+            return difference.after == [
+                each._replace(is_flagged=False) if each.volume in is_off else each for each in difference.before
+            ]
         if difference.trait == "exists":
             return not difference.before and difference.kind in stuck
-        if deletions and difference.trait in ("tags", "metadata"):  # The note stays while anything is left to do.
+        if (deletions or len(unflagged) > 1) and difference.trait in (
+            "tags",
+            "metadata",
+        ):  # The note stays while anything is left to do.
             is_note = set(notes(after)).__contains__
             then, now = difference.before, difference.after
             if isinstance(now, dict):

@@ -11,8 +11,8 @@ def missing_from(text, *words):
 
 
 def sentence(result, *words, has_request_id=False):
-    """Asserts that the message is one plain line with these words, in any case. Returns the result."""
-    message = result["msg"]
+    """Asserts that the message is one plain line, or a refusal's list, with these words. Returns the result."""
+    message = re.sub("\n(- |    )", " ", result["msg"]) if result.get("refused") else result["msg"]
     assert not missing_from(message.lower(), *map(str.lower, words)), message
     assert not re.search(r"Traceback|Unexpected \w+ in|\n|<\w+|0x[0-9a-f]{6}|\{['\"]", message), message
     assert REQUEST_ID.search(message) or not has_request_id, message

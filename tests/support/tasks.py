@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import json
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
@@ -11,7 +12,8 @@ from typing import Optional
 from tests.support.traffic import Traffic
 from tools.devcloud import Devcloud
 
-TASKS = "ansible_collections.stackplan.compute.plugins.module_utils._tasks"
+MODULE_UTILS = "ansible_collections.stackplan.compute.plugins.module_utils"
+TASKS = f"{MODULE_UTILS}._tasks"
 
 
 class Result(dict, Traffic):
@@ -55,6 +57,7 @@ class Task:
     devcloud: Devcloud
     arguments: dict = dataclasses.field(default_factory=lambda: {"cloud": "demo"})
     shared_dir: Optional[str] = None
+    forecast_dir: Optional[str] = None
 
     def using(self, **arguments):
         """The same task with default arguments: `web = instance.using(name=name, image_name="cirros")`."""
@@ -64,11 +67,17 @@ class Task:
         """The same task as part of one playbook run, whose calls share a login."""
         return dataclasses.replace(self, shared_dir=str(directory))
 
+    def previewing(self, directory):
+        """The same task as part of one preview, whose calls in check mode see what the earlier ones would do."""
+        return dataclasses.replace(self, forecast_dir=str(directory))
+
     def run(self, *, check_mode=False, **arguments):
         """Run, and assert nothing about the outcome."""
-        runner, task = import_module(f"{TASKS}.runner"), import_module(f"{TASKS}.{self.module}").TASK
+        runner, task = import_module(f"{MODULE_UTILS}._core.runner"), import_module(f"{TASKS}.{self.module}").TASK
         progress = []
-        context = runner.Context(check_mode=check_mode, diff=True, shared_dir=self.shared_dir, progress=progress.append)
+        context = runner.Context(
+            check_mode, True, self.shared_dir, progress.append, self.forecast_dir if check_mode else None
+        )
         mark = self.devcloud.mark()
         bounded = {"timeout": 300} if "timeout" in task.options else {}  # One stuck server must not stall the suite.
         returned = runner.run(task, copy.deepcopy({**bounded, **self.arguments, **arguments}), context)
@@ -109,6 +118,13 @@ class Task:
         assert not result["changed"]
         result.preview = preview
         return result
+
+    def forecast(self, **arguments):
+        """Previews twice in one run. The second must find nothing to do in what the first would leave."""
+        with tempfile.TemporaryDirectory() as directory:
+            first, second = (self.previewing(directory).check(**arguments) for _ in range(2))
+        assert second.changes == []
+        return first
 
     def converge(self, **arguments):
         """Previews, applies just what was previewed, and then finds nothing to do."""

@@ -2,17 +2,26 @@
 
 import pytest
 
-from ansible_collections.stackplan.compute.plugins.module_utils._arguments.server import SERVER as OPTIONS
-from ansible_collections.stackplan.compute.plugins.module_utils._fields import FIELD_OF_ARGUMENT
-from ansible_collections.stackplan.compute.plugins.module_utils._plan.approval import Approval, plan_ids
-from ansible_collections.stackplan.compute.plugins.module_utils._plan.attachment import plan_attachment
-from ansible_collections.stackplan.compute.plugins.module_utils._plan.volume import plan_volume
-from ansible_collections.stackplan.compute.plugins.module_utils._state import catalog as kinds
-from ansible_collections.stackplan.compute.plugins.module_utils._state.normalise import wanted_attachment, wanted_volume
-from ansible_collections.stackplan.compute.plugins.module_utils._state.origin import Origin
-from ansible_collections.stackplan.compute.plugins.module_utils._state.resources import Flavor, Image, Port, Volume
-from ansible_collections.stackplan.compute.plugins.module_utils._state.server import Server
+from ansible_collections.stackplan.compute.plugins.module_utils._core.approval import Approval, plan_ids
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.attachment.arguments import wanted_attachment
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.attachment.plan import plan_attachment
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.lookups import (
+    FLAVOR,
+    IMAGE,
+    NETWORK,
+    Flavor,
+    Image,
+)
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port import PORT, Port
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.arguments import SERVER_OPTIONS
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.fields import FIELD_OF_ARGUMENT
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.model import Server
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import SERVER
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.volume.arguments import wanted_volume
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.volume.model import VOLUME, Volume
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.volume.plan import plan_volume
 from ansible_collections.stackplan.compute.plugins.module_utils._tasks import attachment, volume
+from ansible_collections.stackplan.compute.plugins.module_utils._unknown import Origin
 from tests.support.model import Model
 from tests.support.model_steps import with_state
 from tests.support.model_tasks import WEB, apply, model_with, plan
@@ -26,14 +35,14 @@ PINNED = {"image_id": "i1", "flavor_id": "f1", "user_data": ""}
 def model():
     """With ids that do not depend on how the model counts."""
     model = Model()
-    model.put(kinds.IMAGE, Image("i1", "one"))
-    model.put(kinds.IMAGE, Image("i2", "two"))
-    model.put(kinds.FLAVOR, Flavor("f2", "large", 2, 1024, 2))
-    flavor = model.put(kinds.FLAVOR, Flavor("f1", "small"))
+    model.put(IMAGE, Image("i1", "one"))
+    model.put(IMAGE, Image("i2", "two"))
+    model.put(FLAVOR, Flavor("f2", "large", 2, 1024, 2))
+    flavor = model.put(FLAVOR, Flavor("f1", "small"))
     server = Server("s1", "old", model.project_id, flavor=flavor, image_id="i1", zone="az1", metadata={"a": "1"})
-    model.put(kinds.SERVER, server)
-    model.put(kinds.VOLUME, Volume("v1", "data"))
-    model.put(kinds.PORT, Port("p1", "", network_id=model.only(kinds.NETWORK, "private").id, device_id="s1"))
+    model.put(SERVER, server)
+    model.put(VOLUME, Volume("v1", "data"))
+    model.put(PORT, Port("p1", "", network_id=model.only(NETWORK, "private").id, device_id="s1"))
     return model
 
 
@@ -108,7 +117,7 @@ OTHER_VALUES = {
 }
 
 
-@pytest.mark.parametrize("argument", [name for name in OPTIONS if name in FIELD_OF_ARGUMENT])
+@pytest.mark.parametrize("argument", [name for name in SERVER_OPTIONS if name in FIELD_OF_ARGUMENT])
 def test_a_create_covers_every_argument_that_describes_the_server(model, argument):
     field = FIELD_OF_ARGUMENT[argument]
     edit = dict.fromkeys((*field.arguments, *field.excludes)) | {argument: OTHER_VALUES[argument]}
@@ -141,7 +150,7 @@ def test_an_unknown_value_without_an_origin_approves_nothing():
 def test_a_resize_that_was_reviewed_on_a_stopped_server_does_not_interrupt_a_running_one():
     model, task = model_with({}), WEB | {"flavor_name": "m1.small"}
     while_running = plan(model, task)
-    model.edit(kinds.SERVER, model.server().id, **with_state("stopped"))
+    model.edit(SERVER, model.server().id, **with_state("stopped"))
     while_off = plan(model, task)
     assert (covers(while_running, while_off), covers(while_off, while_running)) == (True, False)
 
@@ -152,7 +161,7 @@ def test_each_thing_that_a_purge_removes_is_covered(edit, added):
     model = model_with({"metadata": {"a": "1"}, "tags": ["a"]})
     task = WEB | edit | {"metadata": {}, "tags": [], "purge_metadata": True, "purge_tags": True}
     reviewed = plan(model, task)
-    model.edit(kinds.SERVER, model.server().id, **added)
+    model.edit(SERVER, model.server().id, **added)
     later = plan(model, task)
     assert (covers(reviewed, later), covers(later, reviewed)) == (False, True)
 
@@ -175,7 +184,7 @@ def test_an_approval_does_not_pass_to_another_server_of_that_name(edit):
 def test_tidying_up_needs_an_approval_of_work_on_that_server():
     model = model_with({"deletion_protection": True})
     own, others = plan(model, WEB | {"description": "a"}), plan(model, WEB | {"name": "other"})
-    model.edit(kinds.SERVER, model.server().id, locked=False)
+    model.edit(SERVER, model.server().id, locked=False)
     assert (covers(own, plan(model, WEB)), covers(others, plan(model, WEB))) == (True, False)
 
 

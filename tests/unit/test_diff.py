@@ -4,14 +4,9 @@ import re
 
 import pytest
 
-from ansible_collections.stackplan.compute.plugins.module_utils._plan.alike import group_alike
-from ansible_collections.stackplan.compute.plugins.module_utils._plan.diff import (
-    ERASES,
-    in_words,
-    render,
-    render_many,
-)
-from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import SERVER
+from ansible_collections.stackplan.compute.plugins.module_utils._core.diff import ERASES, in_words, render, render_many
+from ansible_collections.stackplan.compute.plugins.module_utils._core.folding import fold_texts
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import SERVER
 from ansible_collections.stackplan.compute.plugins.module_utils._wording import shown
 from tests.support.model import Model
 from tests.support.model_tasks import WEB, apply, apply_fleet, fleet_plan, plan, plan_of_edit
@@ -101,7 +96,7 @@ def test_only_names_ids_and_addresses_may_differ_within_a_group():
         ("k", "c", ["a.1-data of 1 GB at 198.18.0.4 via 198.18.0.9", "2001:db8::4"]),
         ("another key", "d", ["d-data of 1 GB at 198.18.0.5 via 198.18.0.9", "2001:db8::5"]),
     ]
-    groups = group_alike(texts)
+    groups = fold_texts(texts)
     assert [group.positions for group in groups] == [[0, 2], [1], [3], [4]]
     assert groups[0].lines == ["{name}-data of 1 GB at {address1} via 198.18.0.9", "{address2}"]
     assert groups[0].values == {
@@ -128,7 +123,7 @@ def mixed_plans():
         *members(74, 74, flavor_name="m1.medium"),
         *members(81, 100),
     ]
-    return [member.plan for member in fleet_plan(model, fleet | {"instances": listed}).members]
+    return [member.plan for member in fleet_plan(model, fleet | {"instances": listed}).items]
 
 
 def test_a_hundred_servers_take_one_block_for_each_kind_of_change_with_the_worst_first(mixed_plans):

@@ -1,13 +1,15 @@
-"""The planner stays pure: nothing that it imports can reach the cloud."""
+"""The engine knows no kind of resource, and only the transport knows HTTP."""
 
 import ast
+import re
 
 import pytest
 
 from tools.env import ROOT
 
 MODULE_UTILS = ROOT / "plugins" / "module_utils"
-LAYERS = ("_arguments", "_state", "_plan", "_cloud", "_apply", "_tasks")
+LAYERS = ("_arguments", "_cloud", "_core", "_kinds", "_tasks")
+KIND_WORDS = {"server", "instance", "volume", "attachment", "fleet", "port", "nic", "flavor", "image", "subnet"}
 
 
 def imported_by(path):
@@ -27,3 +29,13 @@ def test_a_layer_imports_only_those_before_it(layer):
 
     assert files
     assert [(path.name, name) for path in files for name in imported_by(path) if name in forbidden] == []
+
+
+def test_the_core_names_no_kind_in_its_code_or_its_text():
+    files = list((MODULE_UTILS / "_core").rglob("*.py"))
+    words = [
+        (path.name, word) for path in files for word in re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", path.read_text())
+    ]
+
+    assert files
+    assert [(name, word) for name, word in words if word.lower().removesuffix("s") in KIND_WORDS] == []

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.stackplan.compute.plugins.module_utils._cloud.servers import name_pattern
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import name_pattern
 from tests.support.repeatable import REPEATABLE
 
 repeatably = settings(REPEATABLE, max_examples=300)

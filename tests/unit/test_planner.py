@@ -4,15 +4,14 @@ from typing import NamedTuple, Optional
 
 import pytest
 
-from ansible_collections.stackplan.compute.plugins.module_utils._fields import CONSENTS, FIELDS
-from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import (
-    IMAGE,
-    PORT,
-    SECURITY_GROUP,
-    SERVER,
-    VOLUME,
-)
-from ansible_collections.stackplan.compute.plugins.module_utils._state.record import Record
+from ansible_collections.stackplan.compute.plugins.module_utils._arguments.common import CONSENTS
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip import FLOATING_IP
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.lookups import IMAGE, SECURITY_GROUP
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port import PORT
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.fields import FIELDS
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import SERVER
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.record.format import Record
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.volume.model import VOLUME
 from tests.support.model import Model
 from tests.support.model_steps import take_steps, with_state
 from tests.support.model_tasks import (
@@ -20,12 +19,13 @@ from tests.support.model_tasks import (
     WEB,
     apply,
     apply_fleet,
+    carry_out,
     fleet_plan,
     model_with,
     plan,
     reasons_against,
 )
-from tests.support.samples import BACKEND, MOTD, ON_PRIVATE, POOLED, PRIVATE, SWAP, blank
+from tests.support.samples import BACKEND, MOTD, ON_PRIVATE, POOLED, PRIVATE, SWAP, TINY, blank
 
 STOP, REBUILD, REPLACE = "allow_stopping_for_update", "allow_rebuild", "allow_replace"
 OFF = {"power_state": "shutoff"}
@@ -230,7 +230,7 @@ def test_several_edits_are_ordered_by_what_each_state_allows(before, after, step
         (
             {"key_pair": "key1", "metadata": {"a": "1"}, **OFFLINE},
             {"config_drive": True, "create_before_destroy": False, **OFFLINE},
-            "give metadata, key_pair, availability_zone in full",
+            "give key_pair, metadata, availability_zone in full",
         ),
         (network(POOLED), {}, "floating_ip: none"),
         (network(POOLED), {"config_drive": True}, "floating_ip: none"),
@@ -317,8 +317,8 @@ def test_only_running_members_count_as_disrupted():
     model = Model()
     fleet = {"name": "web", "defaults": ON_PRIVATE, "instances": [{"name": "on"}, {"name": "off", **OFF}]}
     apply_fleet(model, fleet)
-    members = fleet_plan(model, fleet | {"defaults": ON_PRIVATE | {"image_name": "debian"}}).members
-    assert [(each.plan.action, each.plan.disrupts_running_server) for each in members] == [
+    members = fleet_plan(model, fleet | {"defaults": ON_PRIVATE | {"image_name": "debian"}}).items
+    assert [(each.plan.action, each.plan.is_disruptive) for each in members] == [
         ("rebuild", True),
         ("rebuild", False),
     ]
@@ -360,3 +360,95 @@ def test_a_group_that_the_task_lists_for_other_nics_is_dealt_with_in_one_run():
     apply(model, WEB | {"network": network, "security_groups": ["web"]})
 
     assert model.server().ports[1].groups == (db,)
+
+
+def test_a_pruned_members_idle_address_is_not_released_if_another_member_names_it():
+    model, fleet = Model(), {"name": "web", "defaults": TINY, "max_prune": 1}
+    apply_fleet(model, fleet | {"instances": [{"name": "a", "network": [POOLED]}]})
+    (pooled,) = model.search(FLOATING_IP)
+    model.edit(FLOATING_IP, pooled.id, port_id=None, fixed_address=None)
+    planned = fleet_plan(
+        model, fleet | {"instances": [{"name": "b", "network": [PRIVATE | {"floating_ip": pooled.name}]}]}
+    )
+
+    assert [[each.field for each in item.plan.changes] for item in planned.items] == [["instance"], ["instance"]]
+
+
+def test_a_port_that_moves_over_is_shown_without_the_floating_ip_that_its_entry_rules_out():
+    pinned = PRIVATE | {"fixed_ip_v4": "198.18.0.10", "port_security_enabled": False}  # Nova cannot make this port.
+    model = model_with({"network": [pinned | {"floating_ip_pool": "public"}]})
+    planned = plan(model, WEB | {"network": [pinned | {"floating_ip": "none"}], "config_drive": True})
+
+    assert "network" in [each.field for each in planned.changes]
+    assert planned.outcome["address"] == "198.18.0.10"
+
+
+@pytest.mark.parametrize("is_pruned", [True, False], ids=["pruned", "staying"])
+def test_a_member_neither_removes_nor_takes_an_idle_port_that_another_member_names(is_pruned):
+    model, fleet = Model(), {"name": "web", "defaults": TINY, "max_prune": 1}
+    first = {"name": "a", "network": [POOLED | {"port_security_enabled": False}]}  # Nova cannot make this port.
+    apply_fleet(model, fleet | {"instances": [first]})
+    (port,) = model.server("a").ports
+    model.edit(PORT, port.id, device_id="")
+    listed = [{"name": "b", "network": [{"port": port.id}]}, *([] if is_pruned else [first])]
+    planned = fleet_plan(model, fleet | {"instances": listed})
+
+    assert planned.items[0].plan.outcome["address"] == port.floating_ips[0].name
+    assert [each for each in (port, *port.floating_ips) if each.id in repr(planned.items[1].plan.steps)] == []
+
+
+def test_what_another_member_names_outlives_both_the_member_that_it_was_made_for_and_that_one():
+    model, fleet = Model(), {"name": "web", "defaults": TINY, "max_prune": 1}
+    apply_fleet(model, fleet | {"instances": [{"name": "a", "network": [POOLED | {"port_security_enabled": False}]}]})
+    (port,), (address,) = model.server("a").ports, model.search(FLOATING_IP)
+    fleet |= {"instances": [{"name": "b", "network": [{"port": port.id, "floating_ip": address.name}]}]}
+    carry_out(model, fleet_plan(model, fleet).items[1].goal)  # As with limit: [a].
+    apply_fleet(model, fleet)
+    assert model.server("b").floating_ips[0].id == address.id
+
+    apply(model, {"name": "b", "state": "absent"})
+    assert model.get(PORT, port.id)
+    assert model.get(FLOATING_IP, address.id)
+
+
+def test_a_port_that_was_made_for_another_server_becomes_the_users_when_a_task_names_it():
+    model = model_with({"network": [PRIVATE | {"port_security_enabled": False}]})
+    port = model.edit(PORT, model.server().ports[0].id, device_id="")
+    apply(model, WEB | {"name": "other", "network": [{"port": port.id}]})
+    for name in ("other", "web"):
+        apply(model, {"name": name, "state": "absent"})
+
+    assert model.get(PORT, port.id)
+
+
+@pytest.mark.parametrize(
+    "first",
+    [[], [{"name": "a", "network": [BACKEND]}], [{"name": "a", "network": [BACKEND], "config_drive": True}]],
+    ids=["pruned", "unplugged", "replaced"],
+)
+def test_a_member_never_destroys_a_port_that_another_names(first):
+    model, fleet = Model(), {"name": "web", "defaults": TINY, "max_prune": 1}
+    apply_fleet(model, fleet | {"instances": [{"name": "a", "network": [BACKEND, PRIVATE]}]})
+    port = model.server("a").ports[1]
+    planned = fleet_plan(model, fleet | {"instances": [{"name": "b", "network": [{"port": port.id}]}, *first]})
+
+    assert f"it would delete {port.id}, which b names" in planned.items[1].plan.problems[0]
+
+
+def test_a_port_that_the_task_names_outlives_the_server():
+    model = model_with({"network": [PRIVATE | {"port_security_enabled": False}]})
+    (port,) = model.server().ports
+    for _ in range(2):
+        apply(model, {"name": "web", "state": "absent", "network": [{"port": port.id}]})
+
+    assert model.get(PORT, port.id)
+
+
+def test_a_pruned_member_does_not_take_a_volume_with_it_that_another_names():
+    model, fleet = Model(), {"name": "web", "defaults": ON_PRIVATE, "max_prune": 1}
+    data = model.make_volume("data")
+    disks = [{"source_type": "volume", "uuid": data.id, "boot_index": -1, "delete_on_termination": True}]
+    apply_fleet(model, fleet | {"instances": [{"name": "a", "block_device": disks}]})
+    planned = fleet_plan(model, fleet | {"instances": [{"name": "b", "block_device": disks}], "limit": ["a"]})
+
+    assert f"it would delete {data}, which b names" in planned.items[1].plan.problems[0]

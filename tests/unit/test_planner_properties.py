@@ -8,16 +8,13 @@ import os
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.stackplan.compute.plugins.module_utils._fields import CONSENTS
-from ansible_collections.stackplan.compute.plugins.module_utils._plan.approval import plan_ids
-from ansible_collections.stackplan.compute.plugins.module_utils._plan.diff import render
-from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import (
-    FLOATING_IP,
-    PORT,
-    SERVER,
-    VOLUME,
-)
-from ansible_collections.stackplan.compute.plugins.module_utils._state.resources import FloatingIp, Volume
+from ansible_collections.stackplan.compute.plugins.module_utils._arguments.common import CONSENTS
+from ansible_collections.stackplan.compute.plugins.module_utils._core.approval import plan_ids
+from ansible_collections.stackplan.compute.plugins.module_utils._core.diff import render
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip import FLOATING_IP, FloatingIp
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port import PORT
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import SERVER
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.volume.model import VOLUME, Volume
 from tests.support.model import Model
 from tests.support.model_meddling import FOREIGN, MEDDLING
 from tests.support.model_readings import bare, everything, outline, readable
@@ -107,7 +104,7 @@ def permitted(steps, consents):
     model = Model()
     model.make_volume("theirs")
     for meddle, task in steps:
-        for server in model.search(SERVER) if meddle else ():
+        for server in model.servers() if meddle else ():
             meddle(model, server)
         planned = plan(model, task)
         if not reasons_against(planned, consents):
@@ -118,7 +115,7 @@ def assert_is_as_asked(model, task):
     assert plan(model, task).is_settled
     server = model.server()
     for argument in ("description", "power_state", "key_pair"):
-        assert getattr(server, argument) == task.get(argument, getattr(server, argument))
+        assert readable(server)[argument] == task.get(argument, readable(server)[argument])
     assert server.flavor.name == task.get("flavor_name", server.flavor.name)
     assert server.locked == task.get("deletion_protection", server.locked)
     if "metadata" in task:
@@ -148,21 +145,21 @@ def test_applying_a_plan_leaves_an_empty_plan_and_the_server_as_asked(steps):
 @given(series(), st.integers(0, 2))
 def test_nothing_is_disrupted_and_no_volume_is_lost_without_consent(steps, grade):
     for model, task, _ in permitted(steps, dict.fromkeys(CONSENTS[:grade], True)):
-        existing, volumes = {server.id for server in model.search(SERVER)}, set(model.things[VOLUME])
+        existing, volumes = {server.id for server in model.servers()}, set(model.all(VOLUME))
         model.harm.clear()
         apply(model, task)
         assert {what for what, server_id in model.harm if server_id in existing} <= PERMITTED_HARM[grade]
-        assert volumes <= set(model.things[VOLUME])
+        assert volumes <= set(model.all(VOLUME))
 
 
 @repeatably
 @given(series())
 def test_what_goes_is_just_what_the_plan_lists_by_id(steps):
     for model, task, planned in permitted([*steps, (None, {"name": "web", "state": "absent"})], ALL_CONSENT):
-        before = {key: each for kind in (SERVER, VOLUME, PORT, FLOATING_IP) for key, each in model.things[kind].items()}
-        flagged = {key for server in model.search(SERVER) for key, flag in server.volumes.items() if flag}
+        before = {key: each for kind in (SERVER, VOLUME, PORT, FLOATING_IP) for key, each in model.all(kind).items()}
+        flagged = {key for server in model.servers() for key, flag in server.volumes.items() if flag}
         apply(model, task)
-        gone = {key for key in before if not any(key in things for things in model.things.values())}
+        gone = {key for key in before if not any(model.get(kind, key) for kind in (SERVER, VOLUME, PORT, FLOATING_IP))}
         shown = render(planned) if planned.changes else ""
         assert [key for key in gone if key not in shown] == []
         listed = {
@@ -182,7 +179,7 @@ def test_what_goes_is_just_what_the_plan_lists_by_id(steps):
 @given(series())
 def test_the_fields_that_differ_afterwards_are_those_in_the_plan(steps):
     for model, task, planned in permitted(steps, ALL_CONSENT):
-        before = list(map(readable, model.search(SERVER)))
+        before = list(map(readable, model.servers()))
         apply(model, task)
         for old in before:
             differing = {name for name, value in readable(model.server()).items() if value != old[name]}
@@ -195,7 +192,7 @@ def test_after_a_kill_or_a_rejection_the_next_run_ends_where_an_undisturbed_one_
     for model, task, planned in permitted(steps, ALL_CONSENT):
         undisturbed = copy.deepcopy(model)
         apply(undisturbed, task)
-        old = {server.id for server in model.search(SERVER)}
+        old = {server.id for server in model.servers()}
         model.harm.clear()
         interrupt(model, task, count % (len(planned.steps) + 4), is_rejected)
         apply(model, task, plan_ids(planned))
@@ -212,17 +209,15 @@ def test_a_replace_that_is_rejected_or_reverted_at_any_step_leaves_all_as_it_was
         planned = plan(model, task | edit)
         if planned.action != "replace" or reasons_against(planned, ALL_CONSENT):
             continue
-        (old,), before = model.things[SERVER], everything(model)
+        (old,), before = model.all(SERVER), everything(model)
         for count in itertools.count():
             trial = copy.deepcopy(model)
             interrupt(trial, task | edit, count, is_rejected)
-            if old not in trial.things[SERVER]:
+            if old not in trial.all(SERVER):
                 break
             if not is_rejected:
-                built = {
-                    key: flag for each in trial.search(SERVER) if each.id != old for key, flag in each.volumes.items()
-                }
+                built = {key: flag for each in trial.servers() if each.id != old for key, flag in each.volumes.items()}
                 apply(trial, task, plan_ids(planned))
-                for key in {key for key, flag in built.items() if not flag} - model.things[VOLUME].keys():
+                for key in {key for key, flag in built.items() if not flag} - model.all(VOLUME).keys():
                     trial.remove(VOLUME, key)  # It may hold data by now, and its entry says to keep it.
             assert everything(trial) == before

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import SERVER
-from ansible_collections.stackplan.compute.plugins.module_utils._state.record import (
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import SERVER
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.record.format import (
     CODES,
     Entry,
     Record,
@@ -20,12 +20,12 @@ from ansible_collections.stackplan.compute.plugins.module_utils._state.record im
     rebuild_mark,
     server_mark,
 )
-from tests.support.model import Model
+from tests.support.model import Model, Nothing
 from tests.support.model_tasks import WEB, apply, plan, wanted
 from tests.support.repeatable import REPEATABLE
 
 repeatably = settings(REPEATABLE, max_examples=60)
-PROJECT = Model.project_id
+PROJECT = Nothing.project_id
 
 
 def hexadecimal(length):
@@ -174,6 +174,7 @@ GOLDEN_TASK = {
         {"source_type": "blank", "destination_type": "local", "guest_format": "swap", "volume_size": 1},
     ],
 }
+GOLDEN_VOLUME = "e1fbdaa8-dd7e-527b-8f16-25c4dfe89c67"
 GOLDEN_TAGS = [
     "sp1.bd.8.163eb6094bf971a568d61b6e7e23c56a811fb0248c42bc3f",
     "sp1.bd.8.961f7907cba85114",
@@ -202,6 +203,8 @@ ZONE_TAG = "sp1.az.1.4da66dc4"
 @pytest.mark.parametrize(("task", "tags"), [(GOLDEN_TASK, GOLDEN_TAGS), (OFFLINE_TASK, OFFLINE_TAGS)])
 def test_golden_tags_are_what_a_task_writes(task, tags):
     model = Model()
+    usual_id = model.values.new_id  # The record has a digest of the id of the blank volume.
+    model.values.new_id = lambda origin, *rest: GOLDEN_VOLUME if origin.attribute == "volume_1" else usual_id()
     apply(model, task)
     assert model.server().record.tags() == tags
     assert model.server().record == parse_record(tags)

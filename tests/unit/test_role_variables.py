@@ -79,7 +79,7 @@ def test_the_users_own_disks_go_between_the_root_and_the_data_volumes():
     ],
 )
 def test_a_cluster_deletes_only_the_volumes_that_it_gave_to_members_within_the_limit(variables, result, doomed):
-    assert translate("cluster", DOOMED | variables, result)["doomed_volumes"] == [f"{name}-data" for name in doomed]
+    assert translate("cluster", DOOMED | variables, result)["volumes_to_delete"] == [f"{name}-data" for name in doomed]
 
 
 def test_an_empty_list_of_ephemeral_disks_means_none():

@@ -2,7 +2,8 @@
 
 import pytest
 
-from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import IMAGE, VOLUME
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.lookups import IMAGE
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.volume.model import VOLUME
 from tests.support.model import Model
 from tests.support.model_tasks import WEB, apply, plan
 from tests.support.samples import existing, root_from

@@ -2,7 +2,10 @@
 
 import pytest
 
-from ansible_collections.stackplan.compute.plugins.module_utils._tasks.outcome import not_applied, previewed, refused
+from ansible_collections.stackplan.compute.plugins.module_utils._core.guard import refusal
+from ansible_collections.stackplan.compute.plugins.module_utils._core.kind import Item
+from ansible_collections.stackplan.compute.plugins.module_utils._core.result import not_applied, previewed
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.kind import SERVER_KIND
 from ansible_collections.stackplan.compute.plugins.plugin_utils._summary import Summary
 from ansible_collections.stackplan.compute.plugins.plugin_utils._summary_tables import as_markdown, as_text
 from tests.support.model_tasks import plan_of_edit
@@ -11,7 +14,11 @@ RESIZE, REBUILD = {"flavor_name": "m1.small"}, {"image_name": "debian"}
 
 
 def edit(name, arguments):
-    return plan_of_edit({"name": name}, arguments)
+    return Item(SERVER_KIND, None, plan_of_edit({"name": name}, arguments), name)
+
+
+def refused(item, reasons):
+    return not_applied(item, failed=True, refused=True, msg=refusal(f"server {item.name}", reasons))
 
 
 def failure(plan, message):

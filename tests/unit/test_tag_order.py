@@ -4,11 +4,18 @@ import random
 
 import pytest
 
-from ansible_collections.stackplan.compute.plugins.module_utils._plan.steps import WriteTags
-from ansible_collections.stackplan.compute.plugins.module_utils._plan.tag_order import REPLACE_ALL, tag_requests
-from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import SERVER
-from ansible_collections.stackplan.compute.plugins.module_utils._state.nics import listed_ports
-from ansible_collections.stackplan.compute.plugins.module_utils._state.record import Entry, Record, parse_record
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.network.match import listed_ports
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import SERVER
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.record.format import (
+    Entry,
+    Record,
+    parse_record,
+)
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.record.steps import WriteTags
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.record.tag_order import (
+    REPLACE_ALL,
+    tag_requests,
+)
 from tests.support.model_steps import take_steps, with_tags
 from tests.support.model_tasks import WEB, apply, model_with, plan
 
@@ -140,7 +147,7 @@ def deaths(before, task):
         for tags in states(step.present, step.wanted) if isinstance(step, WriteTags) else ():
             left = model_with(before)
             take_steps(left, planned, position)
-            left.edit(SERVER, planned.server.id, **with_tags(tags))
+            left.edit(SERVER, planned.before.id, **with_tags(tags))
             yield left
 
 

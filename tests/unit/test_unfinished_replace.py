@@ -4,8 +4,13 @@ import copy
 
 import pytest
 
-from ansible_collections.stackplan.compute.plugins.module_utils._state.catalog import SERVER, VOLUME
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip import FLOATING_IP
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.lookups import NETWORK
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port import PORT
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import SERVER
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.volume.model import VOLUME
 from tests.support import model_meddling as meddling
+from tests.support.model import Model
 from tests.support.model_tasks import WEB, apply, interrupt, model_with, plan
 from tests.support.samples import BACKEND, POOLED, PRIVATE, blank
 
@@ -26,7 +31,7 @@ def killed_with(count, model, task):
 
 def traits(server):
     nics = sorted((port.network_id, port.groups, len(port.floating_ips)) for port in server.ports)
-    return nics, server.metadata, sorted(server.tags), server.flavor.name, server.key_pair
+    return nics, server.metadata, sorted(server.tags), server.flavor.name, server.plain["key_pair"]
 
 
 @pytest.mark.parametrize(
@@ -36,8 +41,8 @@ def test_what_the_old_server_gets_after_the_boot_is_passed_on(meddle):
     model = model_with(HERE)
     old_id = model.server().id
     model = killed_with(2, model, WEB | THERE)
-    meddle(model, model.get(SERVER, old_id))
-    expected = traits(model.get(SERVER, old_id))
+    meddle(model, *model.servers(id=old_id))
+    expected = traits(*model.servers(id=old_id))
 
     apply(model, WEB | THERE)
 
@@ -85,7 +90,7 @@ def test_a_new_server_that_someone_has_protected_is_not_undone():
     model = model_with(HERE)
     old_id = model.server().id
     model = killed_with(2, model, WEB | THERE)
-    (new,) = [each for each in model.search(SERVER) if each.id != old_id]
+    (new,) = [each for each in model.servers() if each.id != old_id]
     apply(model, {"id": new.id, "deletion_protection": True})
     assert "deletion_protection forbids" in plan(model, WEB | HERE).problems[0]
 
@@ -115,3 +120,125 @@ def test_a_volume_that_was_made_ahead_obeys_its_delete_on_termination(servers, t
     apply(model, WEB | THERE | SCRATCH | then)
 
     assert [(volume.size, volume.marks) for volume in model.search(VOLUME)] == [(size, {}) for size in sizes]
+
+
+@pytest.mark.parametrize("how", ["renamed", "marked by id"])
+def test_a_pool_address_is_only_ever_released_with_the_server_that_it_was_made_for(how):
+    model = model_with(HERE | {"network": [POOLED if how == "renamed" else PRIVATE]})
+    apply(model, {"id": model.server().id} | ({"name": "web2"} if how == "renamed" else {"network": [POOLED]}))
+    (address,), name = model.search(FLOATING_IP), model.servers()[0].name
+    stayed = copy.deepcopy(model)
+    apply(stayed, WEB | THERE | {"name": name, "network": [POOLED]})
+    apply(stayed, {"name": name, "state": "absent"})
+    assert stayed.search(FLOATING_IP) == []
+
+    apply(model, WEB | {"name": "other"})
+    (port,) = model.server("other").ports
+    model.edit(FLOATING_IP, address.id, port_id=port.id, fixed_address=port.address(4))
+    apply(model, {"name": name, "state": "absent"})
+    apply(model, {"name": "other", "state": "absent"})
+    assert model.get(FLOATING_IP, address.id)
+
+
+def test_an_address_that_was_swapped_on_a_shared_port_stays_swapped():
+    model = Model()
+    port = model.make_port(model.only(NETWORK, "private").id)
+    task = WEB | {"network": [{"port": port.id}]}
+    apply(model, task | HERE)
+    first, second = model.make_floating_ip(port_id=port.id), model.make_floating_ip()
+    model = killed_with(2, model, task | THERE)
+    model.edit(FLOATING_IP, first.id, port_id=None, fixed_address=None)
+    model.edit(FLOATING_IP, second.id, port_id=port.id, fixed_address=port.address(4))
+
+    apply(model, task | THERE)
+
+    assert [each.id for each in model.server().floating_ips] == [second.id]
+
+
+def killed_once(model, task, has_happened):
+    """The model at the first point of the task at which something holds."""
+    for steps in range(1, 40):
+        later = copy.deepcopy(model)
+        assert interrupt(later, task, steps)
+        if has_happened(later):
+            return later
+    raise AssertionError
+
+
+def point(model, floating_ip, port):
+    model.edit(FLOATING_IP, floating_ip.id, port_id=port and port.id, fixed_address=port and port.address(4))
+
+
+def test_an_undo_never_releases_another_servers_pool_address():
+    task = WEB | {"network": [POOLED], **DELETES_FIRST}
+    model = model_with(task | HERE)
+    apply(model, task | {"name": "other"})
+    model = killed_once(model, task | THERE, lambda model: model.search(PORT, device_id=""))
+    (theirs,) = model.server("other").floating_ips
+    point(model, theirs, *model.search(PORT, device_id=""))
+
+    apply(model, task | HERE)
+
+    assert model.get(FLOATING_IP, theirs.id)
+
+
+@pytest.mark.parametrize("has_moved", [False, True], ids=["before its move", "after its move"])
+def test_the_address_that_someone_puts_in_place_of_a_pool_address_moves_over_and_both_are_kept(has_moved):
+    task = WEB | {"network": [POOLED]}
+    model = model_with(task | HERE)
+    (port,), (pooled,), theirs = model.server().ports, model.search(FLOATING_IP), model.make_floating_ip()
+    if has_moved:
+        model = killed_once(model, task | THERE, lambda model: model.get(FLOATING_IP, pooled.id).port_id != port.id)
+    else:
+        model = killed_with(2, model, task | THERE)
+        point(model, pooled, None)
+    point(model, theirs, port)
+
+    planned, *_ = apply(model, task | THERE)
+
+    assert planned.outcome["address"] == theirs.name
+    assert [each.id for each in model.server().floating_ips] == [theirs.id]
+    assert model.get(FLOATING_IP, pooled.id).port_id is None
+
+
+def test_a_server_that_is_set_aside_and_then_told_to_be_off_stays_off():
+    task = WEB | {"block_device": [blank(volume_name="data")]}
+    model = killed_once(model_with(task | HERE), task | THERE, lambda model: model.server().state == "stopped")
+    apply(model, {"name": "web", "power_state": "shutoff"})
+    apply(model, task | THERE)
+
+    assert model.server().state == "stopped"
+
+
+def test_a_server_that_gets_its_name_back_gets_its_pool_address_back():
+    model = model_with({"network": [POOLED]})
+    server = model.edit(SERVER, model.server().id, name="by hand")
+    apply(model, {"id": server.id, "name": "web"})
+    apply(model, {"name": "web", "state": "absent"})
+
+    assert model.search(FLOATING_IP) == []
+
+
+def test_a_pool_address_that_is_exchanged_before_the_boot_is_kept():
+    task = WEB | {"network": [POOLED], "block_device": [blank(volume_name="data")]}
+    model = killed_once(model_with(task | HERE), task | THERE, lambda model: model.server().state == "stopped")
+    (port,), (pooled,), theirs = model.server().ports, model.search(FLOATING_IP), model.make_floating_ip()
+    point(model, pooled, None)
+    point(model, theirs, port)
+
+    apply(model, task | THERE)
+    apply(model, {"name": "web", "state": "absent"})
+
+    assert model.all(FLOATING_IP).keys() == {pooled.id, theirs.id}
+
+
+def test_an_address_in_use_moves_over_though_someone_has_put_another_on_the_new_server():
+    task = WEB | {"network": [POOLED]}
+    model = killed_with(2, model_with(task | HERE), task | THERE)
+    (pooled,), theirs = model.search(FLOATING_IP), model.make_floating_ip()
+    point(model, theirs, *next(each for each in model.servers() if each.record.replaces).ports)
+
+    (planned,) = apply(model, task | THERE)
+
+    assert f"floating IP {theirs.name} is set free" in planned.changes[0].details
+    assert [each.id for each in model.server().floating_ips] == [pooled.id]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from .._fields import CONSENTS
 from . import values
 from .option import Option
 
@@ -28,6 +27,11 @@ CONNECTION = {
     "client_key": Option("path"),
     "api_timeout": Option("int", convert=values.between(1)),
 }
+
+ALLOW_STOPPING = "allow_stopping_for_update"
+ALLOW_REBUILD = "allow_rebuild"
+ALLOW_REPLACE = "allow_replace"
+CONSENTS = (ALLOW_STOPPING, ALLOW_REBUILD, ALLOW_REPLACE)  # Each includes those before it.
 
 DEFAULT_TIMEOUT = 1800
 

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .._fields import KNOWN_AFTER_APPLY, is_unknown
+from .._unknown import KNOWN_AFTER_APPLY, has_placeholder
 from .validate import key_start
 from .values import GZIP_MAGIC, decode_base64
 
@@ -15,7 +15,7 @@ _MAX_UNPACKED = 2**24
 
 
 def _entries(value: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
-    """The path, key and value of everything inside a dictionary or list. The key of a list's entry is its index."""
+    """Yield the path, key and value of everything inside a dictionary or list. A list's keys are its indexes."""
     if isinstance(value, Mapping):
         inside = [(f"{path}.{key_start(str(key))}".lstrip("."), key, item) for key, item in value.items()]
     elif isinstance(value, (list, tuple)):
@@ -28,7 +28,7 @@ def _entries(value: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
 
 
 def misread(given: Mapping[str, Any]) -> Iterator[str]:
-    """The problems of keys and times that YAML did not read as text. `plain` would hide them."""
+    """Yield a problem for each key or time that YAML did not read as text. Call it before `plain` hides them."""
     for path, key, value in _entries(given):
         if key is None or isinstance(key, (bool, float, datetime.datetime)):
             yield f"{path} is a key that was not read as text, which loses its spelling: quote it"
@@ -37,18 +37,20 @@ def misread(given: Mapping[str, Any]) -> Iterator[str]:
             yield f"{path} was read as a time, which loses its spelling: quote it, or end its template with | string"
 
 
-def placeholders(arguments: Mapping[str, Any]) -> list[str]:
-    """The problems of clean arguments that only a preview can take."""
+def placeholder_problems(arguments: Mapping[str, Any]) -> list[str]:
+    """Return a problem for each clean argument that holds a placeholder, which only a preview accepts."""
     checked = {name: value for name, value in arguments.items() if name != "expect_plan"}
     return [
         f"{path} holds {KNOWN_AFTER_APPLY}, which only check mode accepts: use the result of a task that really ran"
         for path, key, value in _entries(checked)
-        if is_unknown(key) or is_unknown(value) or (key == "user_data_base64" and is_unknown(_decoded(value)))
+        if has_placeholder(key)
+        or has_placeholder(value)
+        or (key == "user_data_base64" and has_placeholder(_decoded(value)))
     ]
 
 
 def _decoded(encoded: Any) -> str:
-    """The text in user data, which may be compressed."""
+    """Return the text of base64 user data, which may be compressed, or "" if it cannot be decoded."""
     try:
         data = decode_base64(str(encoded))
         if data.startswith(GZIP_MAGIC):

@@ -11,6 +11,8 @@ Arguments = dict[str, Any]
 
 @dataclass(frozen=True)
 class Option:
+    """The declaration of one argument: its type, its default and its checks."""
+
     type: str = "str"
     elements: str | None = None
     options: Mapping[str, Option] | None = None
@@ -32,10 +34,12 @@ Options = Mapping[str, Option]
 
 
 def spellings(options: Options) -> set[str]:
+    """Return all names and aliases of the options."""
     return {spelling for name, option in options.items() for spelling in (name, *option.aliases)}
 
 
 def argument_spec(options: Options) -> dict[str, dict[str, Any]]:
+    """Return the options as an Ansible argument spec."""
     return {name: _entry(option) for name, option in options.items()}
 
 
@@ -47,7 +51,7 @@ def _entry(option: Option) -> dict[str, Any]:
         "choices": list(option.choices) or None,
         "default": option.default,
         "required": option.required or None,
-        "no_log": False,  # No argument is ever logged or echoed: see _tasks/module.py.
+        "no_log": False,  # No argument is ever logged or echoed: see _core/module.py.
         "options": argument_spec(option.options) if option.options and not option.opaque else None,
     }
     return {key: value for key, value in entry.items() if value is not None}

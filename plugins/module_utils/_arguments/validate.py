@@ -16,7 +16,7 @@ from typing import Any, Callable
 
 from ansible.module_utils.common.validation import check_type_bool, check_type_dict, check_type_int
 
-from .._fields import is_unknown
+from .._unknown import has_placeholder
 from .foreign_names import FOREIGN_NAMES
 from .option import Arguments, Option, Options, spellings
 
@@ -37,16 +37,17 @@ def plain(value: Any) -> Any:
 
 
 def scalar_text(value: object) -> str:
+    """Return a value as text, with booleans in lower case as YAML writes them."""
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def key_start(key: str) -> str:
-    """The part of a key that a message may quote, should a value be joined to it."""
+    """Return the part of a key that a message may quote. The rest may be a secret value that is joined to it."""
     return re.split(r"[:=\s]", key)[0]
 
 
 def clean(options: Options, given: Arguments, problems: list[str], path: str = "") -> Arguments:
-    """The arguments under their canonical names, without the omitted and the invalid ones."""
+    """Return the arguments under their canonical names, without omitted and invalid ones. Adds to `problems`."""
     known = spellings(options)
     problems += [_unknown(path, name, value, options) for name, value in given.items() if name not in known]
     cleaned = {}
@@ -71,7 +72,7 @@ def _is_blank(value: Any) -> bool:
 
 
 def follows_from(problem: str, invalid: str) -> bool:
-    """An invalid argument is left out, so the rules miss it too. That is not worth saying again."""
+    """Return whether a rule's problem only says that an invalid argument, which `clean` left out, is missing."""
     path = re.sub(r"^(defaults|instances\[[0-9]+\])\.", "", invalid.split()[0])
     parent, name = path.rpartition(".")[::2]
     words = set(re.split(r"[ ,.]", problem))
@@ -80,7 +81,10 @@ def follows_from(problem: str, invalid: str) -> bool:
 
 
 def _unknown(path: str, name: str, value: Any, options: Options) -> str:
-    """A slip in YAML's {...} turns a value, which may be secret, into a key or the end of one."""
+    """Return the problem of an unknown key.
+
+    It quotes little, since a typo in YAML's {...} turns a value, which may be secret, into a key or the end of one.
+    """
     start = key_start(name)
     if value is None and start not in spellings(options) and start not in FOREIGN_NAMES:
         return (
@@ -107,7 +111,7 @@ def _value(option: Option, value: Any, problems: list[str], path: str) -> Any:
             value = clean(option.options, value, problems, f"{path}.")
         if option.choices:
             value = _choice(option, value)
-        return option.convert(value) if option.convert and not is_unknown(value) else value
+        return option.convert(value) if option.convert and not has_placeholder(value) else value
     except ValueError as error:
         problems.append(f"{path} {error}")
         return None

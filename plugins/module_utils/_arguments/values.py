@@ -6,10 +6,11 @@ import base64
 import ipaddress
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, Callable
 
-from .._fields import KNOWN_AFTER_APPLY, is_unknown
+from .._json import without_nulls
+from .._unknown import KNOWN_AFTER_APPLY, has_placeholder
 from .option import Arguments
 from .validate import key_start, scalar_text
 
@@ -41,11 +42,12 @@ def to_bytes(text: str) -> bytes:
 
 
 def known_length(text: str) -> int:
-    """The length without the placeholders of a preview, whose values may be shorter than they are."""
+    """Return the length without the placeholders of a preview, whose values may be shorter than they are."""
     return len(re.sub(_PLACEHOLDER, "", text))
 
 
 def label(text: str) -> str:
+    """Check that text is at most 255 characters long and has no control characters."""
     if len(text) > 255:
         raise ValueError("is longer than 255 characters")
     if re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text):
@@ -58,6 +60,7 @@ def description(text: str) -> str:
 
 
 def reference(text: str) -> str:
+    """Check a name or an id, and put an id in lower case."""
     return text.lower() if is_uuid(text) else label(text)
 
 
@@ -68,6 +71,8 @@ def uuid(text: str) -> str:
 
 
 def between(lowest: int, highest: int = 2**31 - 1) -> Callable[[int], int]:
+    """Return a check that a number is in this range, both ends included."""
+
     def check(number: int) -> int:
         if not lowest <= number <= highest:
             raise ValueError(f"must be at least {lowest}" if number < lowest else f"must be at most {highest}")
@@ -77,10 +82,13 @@ def between(lowest: int, highest: int = 2**31 - 1) -> Callable[[int], int]:
 
 
 def size(number: int) -> int | None:
+    """Check that a size is not negative. 0 becomes None, which means omitted."""
     return between(0)(number) or None
 
 
 def matching(pattern: str, expectation: str) -> Callable[[str], str]:
+    """Return a check that the whole text matches a pattern. `expectation` describes it in the error."""
+
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
             raise ValueError(f"must be {expectation}, not {text[:80]!r}")
@@ -107,6 +115,8 @@ def mac(text: str) -> str:
 
 
 def address(version: int) -> Callable[[str], str]:
+    """Return a check that text is an IP address of this version."""
+
     def check(text: str) -> str:
         try:
             parsed = ipaddress.ip_address(text.strip("[]"))
@@ -128,7 +138,7 @@ def address_or_range(text: str) -> str:
 
 
 def free_form(mapping: Arguments) -> Arguments:
-    """A dictionary whose keys the user chooses, without its nulls."""
+    """Check a dictionary whose keys the user chooses, and drop its nulls."""
     for key, value in mapping.items():
         if value is None and ":" in key:
             raise ValueError(f"has a key with no value that starts with {key_start(key)}: put a space after the colon")
@@ -144,6 +154,7 @@ def _holds_decimal(value: Any) -> bool:
 
 
 def strings(mapping: Arguments) -> dict[str, str]:
+    """Check that a dictionary is flat, and turn its values into text."""
     nested = [key for key, value in mapping.items() if isinstance(value, (dict, list, bytes))]
     if nested:
         raise ValueError(f"takes only text, numbers and booleans, unlike {', '.join(nested)}")
@@ -173,6 +184,7 @@ def decode_base64(text: str) -> bytes:
 
 
 def user_data(text: str) -> str:
+    """Check that user data is within Nova's limit and is not already base64."""
     _within(to_bytes(text), MAX_USER_DATA)
     try:
         decoded = decode_base64(text)
@@ -203,13 +215,6 @@ def _within(data: bytes, limit: int) -> None:
         raise ValueError(f"has {length} bytes, and Nova takes at most {limit}")
 
 
-def without_nulls(mapping: Arguments) -> dict[str, Any]:
-    return {key: value for key, value in mapping.items() if value is not None}
-
-
-def without_unset(arguments: Mapping[str, Any]) -> Arguments:
-    return {name: value for name, value in arguments.items() if value}
-
-
 def repeated(items: Iterable[object]) -> list[object]:
-    return [item for item, count in Counter(items).items() if count > 1 and item and not is_unknown(item)]
+    """Return the items that occur more than once, except empty ones and those with a placeholder."""
+    return [item for item, count in Counter(items).items() if count > 1 and item and not has_placeholder(item)]

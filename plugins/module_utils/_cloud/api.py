@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Union
 from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
 from .._errors import CloudError, LookAgainError, LostReplyError, TaskError
-from .._state.resources import Json
+from .._json import Json
 from .._versions import OLDEST_CINDER, OLDEST_NOVA, Version, version_text
 from .clock import Clock
 from .replies import describe_reply, document, request_id
@@ -24,11 +24,13 @@ MAX_QUERY_BYTES = 6000  # Many proxies refuse a URL of 8192.
 
 _VERSION_IN_PATH = re.compile(r"/v[0-9]+(?:\.[0-9]+)?(?=/|$)")
 # Conflicts that come of another run, or of a server that is still at work.
-_PASSING_CONFLICT = re.compile(r"while it is in|is locked|not ready|in use|already|status", re.IGNORECASE)
+_TEMPORARY_CONFLICT = re.compile(r"while it is in|is locked|not ready|in use|already|status", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Service:
+    """What is fixed about one OpenStack service: its names, its API version and the wording of its 404."""
+
     name: str
     type: str
     major: str
@@ -44,13 +46,17 @@ GLANCE = Service("glance", "image", "v2", not_found="No image found")
 
 
 def segment(text: str) -> str:
-    """Users' text as one part of a path. HTTP clients resolve `.` and `..`, which would name another resource."""
+    """Quote a user's text as one part of a path.
+
+    `.` and `..` are refused: HTTP clients resolve them, so they would name another resource.
+    """
     if text in (".", ".."):
         raise TaskError(f"The cloud's API cannot address something that is called {text!r}.")
     return quote(text, safe="")
 
 
 def batches(name: str, values: Iterable[str]) -> Iterator[list[str]]:
+    """Split the values of one query parameter into lists that each fit in a URL."""
     batch: list[str] = []
     size = 0
     for value in values:
@@ -66,16 +72,22 @@ def batches(name: str, values: Iterable[str]) -> Iterator[list[str]]:
 
 @dataclass(frozen=True)
 class Written:
+    """The reply to a write."""
+
     body: Any
     request_id: str
 
 
 @dataclass
 class Journal:
+    """The list of writes that a failure reports."""
+
     done: list[str] = field(default_factory=list)  # Writes that took effect, or may have.
 
 
 class Api:
+    """A client for one service."""
+
     def __init__(
         self, service: Service, session: Session, facts: dict[str, Any], clock: Clock, journal: Journal
     ) -> None:
@@ -86,7 +98,7 @@ class Api:
         self._journal = journal
 
     def _base(self) -> tuple[str, str] | None:
-        """The versioned URL, and the project's part after it."""
+        """Return the versioned URL and the project's part after it, or None if the cloud lacks the service."""
         key = f"{self._service.name} url"
         if key not in self._facts:
             url = self._session.endpoint(self._service.type, self._clock)
@@ -110,11 +122,12 @@ class Api:
 
     @property
     def is_offered(self) -> bool:
+        """Return whether the cloud has this service."""
         return self._base() is not None
 
     @property
     def version(self) -> Version:
-        """The highest microversion."""
+        """Return the highest microversion that the service offers."""
         key = f"{self._service.name} version"
         if key not in self._facts:
             url = self._required_base()[0] + "/"
@@ -135,6 +148,7 @@ class Api:
         return version
 
     def address(self, path: str, query: Query | None = None) -> str:
+        """Return the full URL of a path and a query."""
         return (
             "".join(self._required_base())
             + path
@@ -163,16 +177,17 @@ class Api:
         return reply.status_code == 404 and self._service.not_found in reply.text
 
     def find(self, path: str, query: Query | None = None, version: Version | None = None) -> Json | None:
-        """None only if the service itself says that there is no such thing."""
+        """Read a path. Return None only if the service itself says that there is no such thing."""
         reply = self._request("GET", self.address(path, query), None, version, self._reading(path))
         return None if self._is_gone(reply) else self._parsed(reply, self._reading(path))
 
     def get(self, path: str, query: Query | None = None, version: Version | None = None) -> Json:
+        """Read a path that must exist."""
         reply = self._request("GET", self.address(path, query), None, version, self._reading(path))
         return self._parsed(reply, self._reading(path))
 
     def list(self, path: str, key: str, query: Query | None = None, version: Version | None = None) -> Sequence[Json]:
-        """Follows paging by its markers, since the links themselves often name a host behind a proxy."""
+        """Return the rows of all pages. Paging uses the markers, since the links often name a host behind a proxy."""
         rows = []
         page_query = dict(query or {})
         while True:
@@ -184,8 +199,16 @@ class Api:
                 return rows
             page_query |= {name: following[name] for name in ("marker", "limit") if name in following}
 
+    def _collection(self, path: str) -> tuple[str, str]:
+        return self._service.name, path.split("/")[1]
+
+    def has_written(self, path: str) -> bool:
+        """Return whether this task has sent a write to the collection that the path is in."""
+        return self._collection(path) in self._facts.get("written", ())
+
     def write(self, method: str, path: str, body: object, doing: str, version: Version | None = None) -> Written:
-        """Deleting what is already gone succeeds."""
+        """Send one write. Deleting what is already gone succeeds."""
+        self._facts.setdefault("written", set()).add(self._collection(path))
         try:
             reply = self._request(method, self.address(path), body, version, doing)
         except LostReplyError:
@@ -195,7 +218,7 @@ class Api:
             self._journal.done.append(doing)
         elif not (method == "DELETE" and self._is_gone(reply)):
             failure = self._failure(reply, doing)
-            if self._is_gone(reply) or (reply.status_code in (400, 409) and _PASSING_CONFLICT.search(reply.text)):
+            if self._is_gone(reply) or (reply.status_code in (400, 409) and _TEMPORARY_CONFLICT.search(reply.text)):
                 raise LookAgainError(str(failure), failure.status)
             raise failure
         return Written(document(reply), request_id(reply))

@@ -15,7 +15,7 @@ REPORT_EVERY = 10.0
 
 
 def poll_interval(waited: float) -> float:
-    """Quick at first, at most a second during the first minute, and at most five after that."""
+    """Return the pause before the next poll: short at first, at most 1 s in the first minute, and then at most 5 s."""
     return min(max(0.08, waited / 8), max(1.0, waited / 60), 5.0)
 
 
@@ -39,18 +39,22 @@ class Clock:
         return self._stopped.is_set()
 
     def report(self, line: str) -> None:
+        """Show a line of progress, unless the clock is silenced."""
         if self._progress:
             self._progress(line)
 
     def silenced(self) -> Clock:
+        """Return a clock with the same deadline and stop signal that reports no progress."""
         quiet = copy.copy(self)
         quiet._progress = None
         return quiet
 
     def stop(self) -> None:
+        """Interrupt the waits of all threads."""
         self._stopped.set()
 
     def check(self, doing: str) -> None:
+        """Raise WaitTimeoutError if the clock was stopped or the time has run out."""
         if self._stopped.is_set():
             raise WaitTimeoutError(f"The run was interrupted while trying to {doing}.")
         if self.remaining <= 0:
@@ -62,7 +66,7 @@ class Clock:
         self.check(doing)
 
     def until(self, what: str, probe: Callable[[], T | None], limit: float | None = None) -> T | None:
-        """The first answer of `probe` that is not None, or None once `limit` seconds have passed."""
+        """Poll `probe` and return its first answer that is not None, or None once `limit` seconds have passed."""
         started = time.monotonic()
         next_report = REPORT_EVERY
         while True:
@@ -78,13 +82,14 @@ class Clock:
                 return answer
 
     def wait(self, what: str, probe: Callable[[], T | None]) -> T:
+        """Poll `probe` and return its first answer that is not None. Only the task's timeout limits the wait."""
         answer = None
         while answer is None:
             answer = self.until(what, probe)
         return answer
 
     def once_at_rest(self, what: str, read: Callable[[], T], is_busy: Callable[[T], object]) -> T:
-        """The first reading that is not busy. Unlike the other waits, it looks before it sleeps."""
+        """Return the first reading that is not busy. Unlike the other waits, it reads before it sleeps."""
 
         def probe() -> tuple[T] | None:
             reading = read()

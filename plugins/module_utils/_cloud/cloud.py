@@ -28,13 +28,18 @@ class Cloud:
     def api(self, service: str) -> Api:
         return {"nova": self.nova, "cinder": self.cinder, "neutron": self.neutron, "glance": self.glance}[service]
 
-    def for_member(self) -> Cloud:
-        """For one thread of a fleet, which reports its own writes and leaves progress to the fleet."""
-        return Cloud(self.session, self.clock.silenced(), None, self.facts)
+    def for_resource(self, is_quiet: bool) -> Cloud:
+        """Return a handle with a journal of its own, for the work on one resource."""
+        return Cloud(self.session, self.clock.silenced() if is_quiet else self.clock, None, self.facts)
 
-    def in_overtime(self, seconds: float = 30) -> Cloud:
-        """For putting things back after the task has failed, timed out or been interrupted."""
+    def with_extra_time(self, seconds: float = 30) -> Cloud:
+        """Return a handle with a new deadline, to put things back after a failure, a timeout or an interrupt."""
         return Cloud(self.session, Clock(seconds), self.journal, self.facts)
+
+    @property
+    def has_written(self) -> bool:
+        """Return whether any handle of the task has sent a write."""
+        return bool(self.facts.get("written"))
 
     @property
     def project_id(self) -> str:

@@ -28,7 +28,7 @@ class Login:
         self._token: str | None = None
 
     def ensure(self, time_limit: float, rejected: str | bytes | None = None) -> None:
-        """Make sure of a token. The auth plugin renews one that is about to expire."""
+        """Log in unless there is a token other than `rejected`. The auth plugin renews one that is about to expire."""
         with self._lock:
             self._http.timeout = time_limit
             if self._token is not None and self._token != rejected:

@@ -14,6 +14,7 @@ def request_id(reply: Response) -> str:
 
 
 def document(reply: Response) -> Any:
+    """Return the JSON body of a reply, or None if it is not JSON."""
     try:
         return reply.json()
     except ValueError:
@@ -21,6 +22,7 @@ def document(reply: Response) -> Any:
 
 
 def describe_reply(reply: Response, scrub: Callable[[str], str]) -> str:
+    """Return a reply's message as one line without secrets, with its HTTP status and request id."""
     body = document(reply)
     parts = [body, *body.values()] if isinstance(body, dict) else []
     message = next((part["message"] for part in parts if isinstance(part, dict) and part.get("message")), reply.text)

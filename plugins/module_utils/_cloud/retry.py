@@ -1,4 +1,4 @@
-"""Which failures pass, and how long a request is repeated in spite of them."""
+"""Which failures are temporary, and how long a request is repeated in spite of them."""
 
 from __future__ import annotations
 
@@ -15,12 +15,14 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-PATIENCE = 60.0  # How long a read may keep failing.
-FIRST_CONTACT_PATIENCE = 1.0  # An address that never answered is more likely wrong than down.
+RETRY_TIMEOUT = 60.0  # How long a read may keep failing.
+FIRST_CONTACT_TIMEOUT = 1.0  # An address that never answered is more likely wrong than down.
 TRANSIENT = (408, 429, 500, 502, 503, 504)
 
 
 class TransientError(CloudError):
+    """A temporary fault, after which the request can safely be sent again."""
+
     def __init__(self, message: str, reply: Response | None = None, was_connected: bool = True) -> None:
         super().__init__(message, None if reply is None else reply.status_code)
         self.was_connected = was_connected
@@ -32,14 +34,15 @@ class Retrier:
     def __init__(self) -> None:
         self.has_been_reached = False
 
-    def persist(self, attempt: Callable[[], T], clock: Clock, doing: str) -> T:
+    def retry(self, attempt: Callable[[], T], clock: Clock, doing: str) -> T:
+        """Call `attempt` again after each temporary fault, with growing pauses, until it works or the time is up."""
         started, pause = time.monotonic(), 0.2
         while True:
             try:
                 return attempt()
             except TransientError as error:
                 self.has_been_reached |= error.was_connected
-                patience = PATIENCE if self.has_been_reached else FIRST_CONTACT_PATIENCE
+                patience = RETRY_TIMEOUT if self.has_been_reached else FIRST_CONTACT_TIMEOUT
                 delay = max(error.retry_after or 0, pause)
                 is_worth_it = error.retry_after is not None or time.monotonic() - started + delay < patience
                 if not is_worth_it or delay >= clock.remaining:
@@ -49,6 +52,7 @@ class Retrier:
 
 
 def connection_failure(error: Exception, doing: str, url: str) -> CloudError:
+    """Return the error for a failed connection. It is a temporary fault unless the cause is TLS."""
     origin = re.sub(r"(?<=//)([^/]*@)?([^/]*).*", r"\2", url)
     cause = re.search(r"\[(?:Errno -?\d+|SSL[^\]]*)\] ([^'\"()]+)|timed out", str(error))
     message = f"Could not {doing}: {origin} cannot be reached ({(cause[1] or cause[0]).strip() if cause else error})."

@@ -48,6 +48,7 @@ def preload() -> None:
 
 
 def load_region(arguments: Arguments) -> CloudRegion:
+    """Return the connection settings from the arguments, clouds.yaml and the environment."""
     if not HAS_SDK:
         raise TaskError(f"{missing_required_lib('openstacksdk')} Install it with: python3 -m pip install openstacksdk")
     logging.getLogger("keystoneauth").addHandler(logging.NullHandler())  # Its warnings would go to stderr.
@@ -72,13 +73,19 @@ def load_region(arguments: Arguments) -> CloudRegion:
 
 
 def _files(stem: str) -> list[str]:
-    """The SDK's own list starts with the directory that was current when it was imported."""
+    """Return the paths at which to look for a configuration file.
+
+    The SDK's own list starts with the directory that was current when it was imported.
+    """
     directories = [str(Path.cwd()), *loader.CONFIG_SEARCH_PATH[1:]]
     return [str(Path(each, stem + suffix)) for each in directories for suffix in (".yaml", ".yml", ".json")]
 
 
 def _check_syntax(candidates: list[str]) -> None:
-    """The SDK would log the broken line, password and all, and go on to a file that may name another cloud."""
+    """Fail if the first readable file is not valid YAML.
+
+    The SDK would log the broken line, with any password in it, and go on to a file that may name another cloud.
+    """
     path = next((each for each in candidates if os.access(each, os.R_OK)), None)
     try:
         if path and not path.endswith(".json"):
@@ -89,7 +96,7 @@ def _check_syntax(candidates: list[str]) -> None:
 
 
 def _implied_cloud(config: loader.OpenStackConfig, arguments: Arguments) -> str | None:
-    """One stray OS_* variable makes the SDK prefer an empty cloud to the only real one."""
+    """Return the only configured cloud if a stray OS_* variable would make the SDK prefer an empty one, or None."""
     clouds = dict(config.cloud_config["clouds"])
     from_environment = clouds.pop(config.envvar_key, {})
     is_complete = from_environment.keys() & {"auth_url", "endpoint"} or "auth_url" in arguments.get("auth", {})

@@ -13,6 +13,8 @@ _SECRET_NAME = re.compile(r"pass(word|code)?$|secret$|token$|^user_data|^content
 
 
 class Scrubber:
+    """A function that masks the secrets it has learned in any text."""
+
     def __init__(self) -> None:
         self._forms: set[str] = set()
 

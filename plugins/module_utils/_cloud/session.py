@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import urlsplit
 
 from .._arguments.option import Arguments
 from .._errors import LostReplyError, TaskError
@@ -44,6 +45,7 @@ class Session:
         self._clock_offset = 0.0
 
     def cloud_time(self) -> float:
+        """Return the present time by the cloud's clock, as its last reply showed it."""
         return time.time() + self._clock_offset
 
     def project_id(self, clock: Clock) -> str:
@@ -53,11 +55,22 @@ class Session:
             raise TaskError("The credentials name no project: add project_name or project_id to them.")
         return str(project_id)
 
+    def target(self, clock: Clock) -> dict[str, str | None]:
+        """Return the cloud, project and region by the names that a reviewer knows."""
+        project_id, auth = self.project_id(clock), self.region.config["auth"]
+        is_named = self.region.name not in ("", "defaults", "envvars")
+        return {
+            "cloud": self.region.name if is_named else urlsplit(auth.get("auth_url") or "").hostname,
+            "project": getattr(getattr(self._http.auth, "auth_ref", None), "project_name", None) or project_id,
+            "region": self.region.region_name or None,
+        }
+
     def user_id(self, clock: Clock) -> str | None:
         self._log_in(clock)
         return self._http.get_user_id()
 
     def endpoint(self, service_type: str, clock: Clock) -> str | None:
+        """Return the URL of a service, or None if the cloud lacks it."""
         override = self.region.get_endpoint(service_type)
         if override:
             return str(override)
@@ -75,7 +88,10 @@ class Session:
     def request(
         self, method: str, url: str, headers: Mapping[str, str], body: object, clock: Clock, doing: str
     ) -> Response:
-        """A reply that is not a passing fault. A write is only sent again if the cloud said that it refused it."""
+        """Send a request, and repeat it after a temporary fault.
+
+        A write is only sent again if the cloud said that it refused it. Otherwise this raises LostReplyError.
+        """
 
         def attempt() -> Response:
             reply = self._send(method, url, headers, body, clock, doing)
@@ -89,7 +105,7 @@ class Session:
                 raise TransientError(message, reply)
             raise LostReplyError(message, reply.status_code, request_id(reply))
 
-        return self._retrier.persist(attempt, clock, doing)
+        return self._retrier.retry(attempt, clock, doing)
 
     def _time_limit(self, clock: Clock) -> float:
         return max(min(self._timeout, clock.remaining), 1.0)
@@ -121,7 +137,7 @@ class Session:
         return reply
 
     def _log_in(self, clock: Clock) -> None:
-        self._retrier.persist(lambda: self._login.ensure(self._time_limit(clock)), clock, "log in")
+        self._retrier.retry(lambda: self._login.ensure(self._time_limit(clock)), clock, "log in")
 
 
 def _check_files(authority: object, certificate: object) -> None:

@@ -17,7 +17,7 @@ _RUN_KEY = os.urandom(32)
 
 
 class SharedStore:
-    """Without a directory or an identity, it keeps nothing."""
+    """JSON values in files, for the tasks with one identity. Without a directory or an identity, it keeps nothing."""
 
     def __init__(self, directory: str | None, identity: object) -> None:
         self._directory = Path(directory) if directory and identity else None
@@ -36,19 +36,26 @@ class SharedStore:
 
     def put(self, key: object, value: object) -> None:
         if self._directory is not None:
-            with tempfile.NamedTemporaryFile("w", dir=self._directory, delete=False) as file:  # Mode 0600.
-                json.dump(value, file)
-            Path(file.name).replace(self._directory / self._name(key))
+            write_privately(self._directory / self._name(key), json.dumps(value).encode())
 
-    @contextlib.contextmanager
-    def turn(self, key: object) -> Iterator[None]:
+    def turn(self, key: object) -> contextlib.AbstractContextManager[None]:
         """Let one worker at a time make a value, so that forks do not all log in."""
-        if self._directory is None:
-            yield
-            return
-        descriptor = os.open(self._directory / f"{self._name(key)}.lock", os.O_CREAT | os.O_WRONLY, 0o600)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
+        return locked(self._directory / f"{self._name(key)}.lock") if self._directory else contextlib.nullcontext()
+
+
+def write_privately(path: Path, data: bytes) -> None:
+    """Write a file that only its owner can read, and that others see whole or not at all."""
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+        file.write(data)
+    Path(file.name).replace(path)
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold a lock that other processes wait for."""
+    descriptor = os.open(path, os.O_CREAT | os.O_WRONLY, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -24,7 +24,7 @@
   vars:
     stackplan_role: cluster
     stackplan_connection: "{{ _cluster_task.connection }}"
-    stackplan_volume_names: "{{ lookup('stackplan.compute.role_arguments', 'cluster', result=cluster_result).doomed_volumes }}"
+    stackplan_volume_names: "{{ lookup('stackplan.compute.role_arguments', 'cluster', result=cluster_result).volumes_to_delete }}"
 
 - name: Make the members reachable
   ansible.builtin.import_tasks: ../../_shared/reach.yml

@@ -13,17 +13,14 @@
 - name: Plan the steps
   ansible.builtin.set_fact:
     _cluster_steps: >-
-      {%- set deleted = _cluster_preview.members | selectattr('action', 'eq', 'delete') | map(attribute='name') | list -%}
-      {%- set kept = cluster_result.members | selectattr('name', 'in', cluster_result.pending)
-                     | rejectattr('name', 'in', _cluster_preview.pending + deleted) | list -%}
-      {%- set disrupted = kept | selectattr('disruptive') | map(attribute='name') | list -%}
-      {%- set others = cluster_result.members | map(attribute='name') | reject('in', disrupted + deleted) | list -%}
-      {%- set steps = [{'change': kept | rejectattr('disruptive') | map(attribute='name') | list,
-                        'check': others if disrupted or deleted else []}] -%}
-      {%- for names in disrupted | batch(_cluster_arguments.get('max_unavailable', 1) | int) -%}
+      {%- set phases = _cluster_preview.phases -%}
+      {%- set later = phases.disruptive + phases.deletion -%}
+      {%- set others = cluster_result.members | map(attribute='name') | reject('in', later) | list -%}
+      {%- set steps = [{'change': phases.harmless, 'check': others if later else []}] -%}
+      {%- for names in phases.disruptive | batch(_cluster_arguments.get('max_unavailable', 1) | int) -%}
         {%- set _ = steps.append({'change': names, 'check': names}) -%}
       {%- endfor -%}
-      {{ steps + ([{'change': deleted, 'check': []}] if deleted else []) }}
+      {{ steps + ([{'change': phases.deletion, 'check': []}] if phases.deletion else []) }}
 
 - name: Take a step
   ansible.builtin.include_tasks: step.yml

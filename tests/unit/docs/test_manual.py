@@ -4,9 +4,15 @@ import re
 
 import pytest
 
-from ansible_collections.stackplan.compute.plugins.module_utils._fields import COSTS, FIELDS
-from ansible_collections.stackplan.compute.plugins.module_utils._state import record
-from ansible_collections.stackplan.compute.plugins.module_utils._state.normalise import wanted_server
+from ansible_collections.stackplan.compute.plugins.module_utils._core.plan import ACTIONS, change
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.fields import FIELDS
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.normalise import wanted_server
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.record.format import (
+    CODES,
+    Record,
+    entry_of,
+    fact_digest,
+)
 from tools.env import ROOT
 
 PROJECT_ID = "0123456789abcdef" * 2
@@ -40,7 +46,7 @@ def test_each_field_has_its_arguments_and_action():
 
 def test_each_action_has_its_consent():
     assert [row[:2] for row in table("changes.md", "Actions and consent")] == [
-        [[action], [cost.consent] if cost.consent else []] for action, cost in COSTS.items()
+        [[action], list(filter(None, [change("", None, None, action, None).consent]))] for action in ACTIONS[1:]
     ]
 
 
@@ -52,12 +58,12 @@ def test_what_a_rebuild_or_replace_would_lose():
 
 
 def test_each_subject_of_the_record_has_its_code():
-    assert {subject: code for (code,), (subject,), facts in table("record.md", "Subjects")} == record.CODES
+    assert {subject: code for (code,), (subject,), facts in table("record.md", "Subjects")} == CODES
 
 
 def test_the_example_tag_is_what_the_record_writes():
-    entry = record.entry_of(PROJECT_ID, "metadata", ["role", "team"])
-    (tag,) = record.Record().with_entries({"metadata": entry}).tags()
+    entry = entry_of(PROJECT_ID, "metadata", ["role", "team"])
+    (tag,) = Record().with_entries({"metadata": entry}).tags()
 
     assert f"`{tag}`" in text_of("record.md")
 
@@ -75,10 +81,10 @@ def test_the_example_tag_is_what_the_record_writes():
     ],
 )
 def test_the_printed_functions_give_the_digests_of_secrets(documented, subject, given, secret):
-    stored = record.fact_digest(PROJECT_ID, subject, getattr(wanted_server({subject: given}), subject))
+    stored = fact_digest(PROJECT_ID, subject, getattr(wanted_server({subject: given}), subject))
 
     fact = documented["stretch"](PROJECT_ID, subject, secret)
-    assert documented["fact_digest"](PROJECT_ID, record.CODES[subject], fact) == stored
+    assert documented["fact_digest"](PROJECT_ID, CODES[subject], fact) == stored
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

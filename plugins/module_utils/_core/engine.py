@@ -1,0 +1,155 @@
+"""Plan, guard, and then refuse, preview or apply the resources of one task."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any, Callable
+
+from .._cloud.cloud import Cloud
+from .._json import Json
+from .._unknown import NEW_ID, SUCCESSOR, Origin
+from .._wording import one_line
+from .approval import Resolver
+from .catalog import CloudCatalog
+from .converge import Attempt
+from .diff import render
+from .forecast import Forecast
+from .guard import Permission, merged_objections, objections, permission_of, refusal
+from .kind import Item, Kind, TaskPlan
+from .observer import Observer
+from .result import applied, not_applied, plan_stat, previewed
+from .runner import Run, Task, explain
+from .schedule import Scheduler
+
+Planner = Callable[[Observer], TaskPlan]
+
+_LEAST_TIME_TO_ROLL_BACK = 300  # Seconds
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What `execute` returns: the plans of a task and their results."""
+
+    planned: TaskPlan
+    results: list[Json]  # One for each item.
+    shared: Json  # What the task's own result gets: the refusal, the stats and the target.
+
+
+def execute(run: Run, kinds: Sequence[Kind[Any, Any]], planner: Planner) -> Outcome:
+    """Carry out a task. `kinds` are all that an approval can refer to."""
+    forecast, is_preview = run.forecast, run.context.check_mode
+    permission = permission_of(run.arguments, is_preview, _resolver(run.cloud, kinds))
+    planned = _plan(forecast, planner)
+    is_predicted = is_preview and bool(planned.due) and not run.context.is_trial
+    with forecast.turn() if is_predicted else contextlib.nullcontext(False) as is_outdated:
+        planned = _plan(forecast, planner) if is_outdated else planned
+        own, reasons = _objections(planned, permission)
+        if is_predicted and (run.context.is_review or not reasons):
+            forecast.add(planned.due)
+
+    scheduler = Scheduler(planned, run.cloud.clock, partial(_apply, run, planned, permission))
+    done = {} if reasons or is_preview else scheduler.run()
+    results = [
+        done.get(id(item)) or _untouched(run, item, each, bool(reasons)) for item, each in zip(planned.items, own)
+    ]
+    published = [
+        item.plan
+        for item, result in zip(planned.items, results)
+        if not item.is_held_back and (is_preview or (result["changed"] and not result.get("failed")))
+    ]
+    shared = plan_stat(published, is_preview, forecast.placeholders.show)
+    shared["target"] = run.cloud.session.target(run.cloud.clock)
+    if reasons and planned.group:
+        shared |= _refused(run, planned.group, reasons)
+    return Outcome(planned, results, shared)
+
+
+def resource_task(kind: Kind[Any, Any], kinds: Sequence[Kind[Any, Any]]) -> Task:
+    """Return the task of a module that manages one resource."""
+
+    def perform(run: Run) -> Json:
+        goal = kind.goal(run.arguments)
+
+        def planner(observer: Observer) -> TaskPlan:
+            plan = kind.plan(observer.catalog, goal, kind.observe(observer, goal))
+            return TaskPlan((Item(kind, goal, plan, plan.name),))
+
+        outcome = execute(run, kinds, planner)
+        plan = outcome.planned.items[0].plan
+        diff = {"diff": {"prepared": render(plan)}} if run.context.diff and plan.changes else {}
+        return outcome.results[0] | diff | outcome.shared
+
+    return Task(kind.options, kind.problems, perform)
+
+
+def _plan(forecast: Forecast, planner: Planner) -> TaskPlan:
+    """Plan the task. Look-ups of earlier tasks may prove that there is nothing to do, but never feed a change."""
+    planned = planner(forecast.observer())
+    if forecast.source.has_shared and not all(item.plan.is_settled for item in planned.items):
+        forecast.source.stop_sharing()
+        planned = planner(forecast.observer())
+    return planned
+
+
+def _objections(planned: TaskPlan, permission: Permission) -> tuple[list[list[str]], list[str]]:
+    """Return the reasons against each item, and those against the task."""
+    own = [[] if item.is_held_back else objections(item.plan, permission) for item in planned.items]
+    return own, [*map(one_line, planned.problems), *merged_objections(zip((item.name for item in planned.items), own))]
+
+
+def _refused(run: Run, subject: str, reasons: Sequence[str]) -> Json:
+    """Return the result fields of a refusal. In a review the task does not fail, since the review fails at its end."""
+    return {"refused": True, "msg": refusal(subject, reasons)} | ({} if run.context.is_review else {"failed": True})
+
+
+def _untouched(run: Run, item: Item, reasons: Sequence[str], is_task_refused: bool) -> Json:
+    """Return the result of an item that was not applied: held back, refused, skipped, previewed or unchanged."""
+    plan, show, context = item.plan, run.forecast.placeholders.show, run.context
+    if item.is_held_back and not plan.is_settled:
+        result = not_applied(item, show, pending=True, disruptive=plan.is_disruptive)
+        return result | {"action": "noop", "changes": [], "pending_changes": result["changes"]}
+    if reasons:
+        result = previewed(item, show)
+        if not context.is_review:  # A real run has the doubts among its reasons.
+            result = not_applied(item, show, warnings=result["warnings"] if context.check_mode else list(plan.warnings))
+        return result | _refused(run, f"{plan.kind} {plan.name}", reasons)
+    if item.is_due and not context.is_review and (is_task_refused or not context.check_mode):
+        return not_applied(
+            item, show, skipped=True, msg="Not started, because of a refusal or another member's failure."
+        )
+    return previewed(item, show)
+
+
+def _apply(run: Run, planned: TaskPlan, permission: Permission, item: Item) -> Json:
+    """Apply one item and return its result. After a failure, take the plan's way back if it has one."""
+    cloud = run.cloud.for_resource(is_quiet=planned.group is not None)
+    attempt = Attempt(cloud, run.forecast.source, item.kind)
+    waits = run.arguments["wait"] or (item.goal.present and planned.prunes)  # The old go only once the new ones run.
+    try:
+        return applied(item, attempt.converge(item.goal, item.plan, permission, waits), attempt.remaining)
+    except Exception as error:
+        message, writes = explain(error, cloud.session.scrub), cloud.journal.done
+        if item.plan.rollback and not cloud.clock.is_stopped:  # With time of its own, in case that was what ran out.
+            extended = cloud.with_extra_time(max(cloud.clock.timeout, _LEAST_TIME_TO_ROLL_BACK))
+            message += " " + cloud.session.scrub(
+                item.kind.roll_back(replace(attempt, cloud=extended, retries=[]), item.plan)
+            )
+        message += f" Requests sent: {'; '.join(dict.fromkeys(writes))}." if writes else " Nothing was changed."
+        return not_applied(item, failed=True, changed=bool(writes), msg=message, done=list(writes))
+
+
+def _resolver(cloud: Cloud, kinds: Sequence[Kind[Any, Any]]) -> Resolver:
+    """Return a resolver that reads the cloud only when it is asked, and each resource once."""
+    catalog = CloudCatalog(cloud)
+
+    @cache
+    def resolve(origin: Origin) -> list[str]:
+        if origin.attribute in (NEW_ID, SUCCESSOR):
+            return [value for value in resolve(Origin(origin.kind, origin.name, "id")) if value != origin.scope]
+        values = (value for kind in kinds if kind.name == origin.kind for value in kind.resolve(catalog, origin))
+        return [value for value in values if value and isinstance(value, str)]
+
+    return resolve

@@ -1,0 +1,72 @@
+"""Turn the plan of one resource into its result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Callable
+
+from .._json import Json
+from .approval import change_id, plan_ids
+from .kind import Item
+from .plan import Change, Plan
+
+
+def _change(plan: Plan, change: Change, show: Callable[[str], str]) -> Json:
+    return {
+        "field": change.field,
+        "before": change.before,
+        "after": change.after,
+        "action": change.action,
+        "id": change_id(plan, change, show),
+        "effect": change.effect,
+        "erases_data": change.erases,
+        "details": list(change.details),
+    }
+
+
+def previewed(item: Item, show: Callable[[str], str] = str) -> Json:
+    """Return the result of a plan that is only shown. `show` is as for `change_id`."""
+    plan = item.plan
+    subject = f"{plan.kind.capitalize()} {plan.name}"
+    doubts = [
+        f"{subject}: {each}. Unless an earlier task sees to that, the real run is refused." for each in plan.doubts
+    ]
+    return {
+        "changed": bool(plan.changes),
+        "action": plan.action,
+        "changes": [_change(plan, change, show) for change in plan.changes],
+        "unverified": sorted({*plan.unverified, *(each.argument for each in plan.missing)}),
+        "warnings": [*plan.warnings, *doubts],
+        "resource": f"{plan.kind} {plan.name}",
+        item.kind.result_key: plan.outcome,
+    }
+
+
+def not_applied(item: Item, show: Callable[[str], str] = str, **reason: Any) -> Json:
+    """Return the result of a plan that was refused, held back or failed."""
+    result = previewed(item, show) | {"changed": False, "warnings": list(item.plan.warnings), **reason}
+    del result[item.kind.result_key]
+    return result
+
+
+def applied(item: Item, last: Plan, remaining: Sequence[Json]) -> Json:
+    """Return the result of a plan that was carried out, and that ended with `last`."""
+    outcome = {item.kind.result_key: last.outcome, "unverified": sorted(set(last.unverified))}
+    result: Json = previewed(item) | outcome | {"warnings": list(last.warnings)}
+    if remaining:
+        listed = ", ".join(" ".join(each.values()) for each in remaining)
+        result["warnings"].append(f"{item.plan.kind.capitalize()} {item.plan.name}: the cloud has kept {listed}.")
+        result["remaining"] = list(remaining)
+    return result
+
+
+def plan_stat(plans: Iterable[Plan], is_preview: bool, show: Callable[[str], str]) -> Json:
+    """Return the custom stat with the plans' ids.
+
+    Only a preview's ids approve anything, since AWX hands a job's stats to the next as variables.
+    """
+    if is_preview:
+        data = {"stackplan_plan": [each for plan in plans for each in plan_ids(plan, show)]}
+    else:
+        data = {"stackplan_applied": [change_id(plan, change) for plan in plans for change in plan.changes]}
+    return {"ansible_stats": {"data": data, "per_host": False, "aggregate": True}}
