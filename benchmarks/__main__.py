@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks import report
-from benchmarks.contenders import Baseline, Contender, MissingPeerError, Ours
+from benchmarks.contenders import Contender, MissingPeerError, OurFleet, Ours
 from benchmarks.measure import BenchError, Measurement, measure
 from benchmarks.rows import ROWS, TOFU, Row
 from benchmarks.work import Work
@@ -39,7 +39,7 @@ def parse_arguments() -> argparse.Namespace:
         "--baseline",
         type=Path,
         metavar="PATH",
-        help="time another checkout of this collection too, on the replace rows",
+        help="time another checkout of this collection too",
     )
     arguments = parser.parse_args()
     if arguments.baseline and not (arguments.baseline / "galaxy.yml").exists():
@@ -51,12 +51,12 @@ def parse_arguments() -> argparse.Namespace:
 
 def chosen_rows(arguments: argparse.Namespace) -> list[Row]:
     rows = [row for row in ROWS if (row.name in arguments.rows if arguments.rows else not row.on_request)]
-    baseline = (Baseline(arguments.baseline),) if arguments.baseline else ()
+    baselines = {kind: (kind(arguments.baseline),) if arguments.baseline else () for kind in (Ours, OurFleet)}
     return [
         dataclasses.replace(
             row,
             count=math.ceil(row.count * arguments.scale),
-            peers=(*(baseline if row.slowdown else ()), *(() if arguments.no_peers else row.peers)),
+            peers=(*baselines[type(row.ours)], *(() if arguments.no_peers else row.peers)),
         )
         for row in rows
         if row.big or not arguments.prepare

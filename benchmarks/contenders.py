@@ -98,10 +98,29 @@ class Ansible(Contender):
     def attachment(self, name: str) -> Task: ...
 
 
+BASELINE = "baseline"
+
+
 class Ours(Ansible):
     title = collection = "stackplan.compute"
     label, environment = "ours", "run"
     server_module, info_module = "os_instance_v2", ("os_instance_v2_info", "instances")
+
+    def __init__(self, checkout: Path | None = None) -> None:
+        """With `checkout`, it is the baseline: that copy of this collection, on the same Ansible and servers."""
+        self.checkout = checkout and checkout.resolve()
+        self.title = BASELINE if checkout else self.title
+
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        if self.checkout is None:
+            return super().variables
+        directory = env.CACHE / f"baseline-{env.digest(bytes(self.checkout))}"
+        link = directory / "ansible_collections" / "stackplan" / "compute"
+        if not link.is_symlink():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(self.checkout)
+        return super().variables | {"ANSIBLE_COLLECTIONS_PATH": str(directory)}
 
     def arguments(self, shape: Shape) -> dict[str, Any]:
         arguments = _terraform_arguments(shape)
@@ -118,24 +137,6 @@ class Ours(Ansible):
 
     def attachment(self, name: str) -> Task:
         return self.task("os_volume_attach_v2", instance=name, volume=name)
-
-
-class Baseline(Ours):
-    """Another checkout of this collection, run by the same Ansible."""
-
-    title, label = "baseline", "baseline"
-
-    def __init__(self, checkout: Path) -> None:
-        self.checkout = checkout.resolve()
-
-    @cached_property
-    def variables(self) -> dict[str, str]:
-        directory = env.CACHE / f"baseline-{env.digest(bytes(self.checkout))}"
-        link = directory / "ansible_collections" / "stackplan" / "compute"
-        if not link.is_symlink():
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(self.checkout)
-        return super().variables | {"ANSIBLE_COLLECTIONS_PATH": str(directory)}
 
 
 class OurFleet(Ours):

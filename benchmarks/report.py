@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Union
 
-from benchmarks.contenders import Baseline
+from benchmarks.contenders import BASELINE
 from benchmarks.measure import Measurement
 from benchmarks.rows import Row
 
@@ -26,8 +26,9 @@ def line(title: str, row: Row, ours: Outcome, peer_title: str, peer: Outcome, *,
     ratio = peer.seconds / mine.seconds if mine and isinstance(peer, Measurement) else None
     met: dict[str, bool | None] = {}
     shown_ratio = f"{ratio:.2f}x" if ratio else ""
-    if row.slowdown and peer_title == Baseline.title:
-        met[f"at most {row.slowdown:g} times as long"] = 1 / ratio <= row.slowdown if ratio else None
+    if peer_title == BASELINE:
+        if row.slowdown:
+            met[f"at most {row.slowdown:g} times as long"] = 1 / ratio <= row.slowdown if ratio else None
         shown_ratio = f"{1 / ratio:.2f} times as long" if ratio else ""
     elif row.ratio:
         met[f"{row.ratio:g}x"] = ratio >= row.ratio if ratio else None

@@ -21,9 +21,9 @@ class Row:
     set_up: Callable[[Work, Any, int], Trial]
     count: int = 1
     peers: tuple[Contender, ...] = (ANSIBLE,)
-    ours: Contender = OURS
+    ours: Ours = OURS
     ratio: float | None = None
-    slowdown: float | None = None  # How many times as long as the baseline it may take. Without it, none is timed.
+    slowdown: float | None = None  # How many times as long as the baseline it may take.
     requests: int | None = None
     requests_of: str | None = None  # The row whose request count this one may not exceed.
     megabytes: int | None = None
