@@ -60,7 +60,9 @@ def plan_create(
     # One of them may hold the note, which is needed until the server runs.
     tidying = [] if deleted else map(clearing, unused)
     builder.add(new_server.creation, *tidying, *new_server.preparations, new_server.boot)
-    builder.follow_ups += [] if new_server.is_plain else [remainder(wanted)]
+    # After a failed build, the next attempt may make the volumes first, and then flags them once the server runs.
+    has_flags = any(new_server.disks.volumes.values())
+    builder.follow_ups += [] if new_server.is_plain and not has_flags else [remainder(wanted)]
     builder.follow_ups += [undoing(deleted.server.id)] if deleted else []
     return builder.finish(
         rollback=deleted and Rollback(wanted, deleted),
