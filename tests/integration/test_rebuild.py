@@ -252,3 +252,12 @@ def test_a_snapshot_of_a_volume_backed_server_makes_one_that_is_never_rebuilt(ba
 
     assert new["id"] != old["id"]
     assert cloud.volume(root)["status"] == "available"
+
+
+def test_a_stopped_server_that_runs_for_a_moment_after_a_lost_reply_is_not_taken_for_changed(bare, cloud, faults):
+    bare = bare.using(power_state="shutoff", metadata={"devcloud_rebuilt_seconds": "2"})
+    server = bare()["instance"]
+    faults.rule("nova", "POST", "/action$", status=504, when="after")
+
+    assert bare(image_name="debian", allow_rebuild=True)["instance"]["power_state"] == "shutoff"
+    assert cloud.actions(server) == ["create", "stop", "rebuild"]

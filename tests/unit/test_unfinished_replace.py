@@ -1,6 +1,7 @@
 """A replace has died, and the task or the servers change before the next run."""
 
 import copy
+from dataclasses import replace
 
 import pytest
 
@@ -11,7 +12,7 @@ from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.re
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.volume.model import VOLUME
 from tests.support import model_meddling as meddling
 from tests.support.model import Model
-from tests.support.model_tasks import WEB, apply, interrupt, model_with, plan
+from tests.support.model_tasks import WEB, apply, interrupt, model_with, plan, plan_for, wanted
 from tests.support.samples import BACKEND, POOLED, PRIVATE, blank
 
 HERE, THERE = {"availability_zone": "az1"}, {"availability_zone": "az2"}
@@ -242,3 +243,17 @@ def test_an_address_in_use_moves_over_though_someone_has_put_another_on_the_new_
 
     assert f"floating IP {theirs.name} is set free" in planned.changes[0].details
     assert [each.id for each in model.server().floating_ips] == [pooled.id]
+
+
+def test_an_undo_keeps_the_unused_pool_address_that_another_member_names():
+    task = WEB | {"network": [POOLED]}
+    model = model_with(WEB | HERE)
+    model = killed_once(model, task | THERE, lambda model: model.search(FLOATING_IP))
+    (pooled,) = model.search(FLOATING_IP)
+    reverted = wanted(WEB | HERE)
+
+    def removed(goal):
+        return [each for change in plan_for(model, goal).changes for each in change.details if pooled.name in each]
+
+    assert removed(reverted) == [f"floating IP {pooled.name} is released (id {pooled.id})"]
+    assert removed(replace(reverted, not_leftovers=frozenset([pooled.name]))) == []

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from ..._core.observer import Observer
-from ..server.kind import is_changing, once_rewired
+from ..server.kind import is_changing, once_finished
 from ..server.model import Server
 from ..server.network.read import complete
 from ..server.read import FULL_SERVER, SERVER_NAMES, prefix_pattern
@@ -25,7 +25,7 @@ def observe_fleet(observer: Observer, fleet: WantedFleet) -> list[tuple[WantedSe
         f"the servers of fleet {fleet.name} to finish what they are doing",
         lambda: not any(is_changing(server) for server in read() if server.name in names or server.id in ids),
     )
-    assigned = assign(fleet, complete(observer.catalog, once_rewired(observer, read)))
+    assigned = assign(fleet, complete(observer.catalog, once_finished(observer, read)))
     source = observer.source
     source.expected["description"] = frozenset(
         own_description(source.project_id, wanted.key) for wanted, found in assigned

@@ -48,14 +48,17 @@ def cause(cloud: Cloud, server_id: str, request_id: str, fault: str = "") -> str
     return f"{found or 'Nova gives no reason'} (request id {request_id})"
 
 
-def _is_rewiring(cloud: Cloud, server_id: str) -> bool:
-    """Return whether Nova is still attaching or detaching a volume or a NIC, for which it shows no task."""
+def _is_finishing(cloud: Cloud, server_id: str) -> bool:
+    """Return whether Nova is still at work that it shows no task for.
+
+    That is attaching or detaching a volume or a NIC, and the moment in which a rebuilt server runs before it is stopped.
+    """
     body = cloud.nova.find(f"/servers/{server_id}/os-instance-actions")
     latest = body["instanceActions"][0] if body and body["instanceActions"] else None
-    if latest is None or not latest["action"].startswith(("attach_", "detach_")) or latest.get("message"):
+    if latest is None or not latest["action"].startswith(("attach_", "detach_", "rebuild")) or latest.get("message"):
         return False
     found = events(cloud, server_id, latest["request_id"])
     return not (found and all(event.get("finish_time") for event in found))
 
 
-IS_REWIRING = Question("is rewiring", _is_rewiring, False)
+IS_FINISHING = Question("is finishing", _is_finishing, False)

@@ -14,7 +14,7 @@ from ..._core.observer import Observer
 from ..._core.plan import Plan
 from ..._core.resource import Ref
 from ..._unknown import Origin
-from .action_log import IS_REWIRING
+from .action_log import IS_FINISHING
 from .arguments import INSTANCE_OPTIONS
 from .describe import describe_server
 from .job import ServerJob, server_job
@@ -31,7 +31,7 @@ from .wanted import WantedServer
 
 Goal = Union[WantedServer, Rollback]
 
-_REWIRING_TIMEOUT = 180  # Seconds
+_FINISH_TIMEOUT = 180  # Seconds
 
 
 class ServerKind(Kind[Goal, Server]):
@@ -59,7 +59,7 @@ class ServerKind(Kind[Goal, Server]):
             (goal.task.key, lambda found: False) if isinstance(goal, Rollback) else (goal.key, is_ambiguous)
         )
         observer.at_rest(f"server {name}", read, lambda found: any(map(is_busy, found)), is_contested)
-        found = once_rewired(observer, read)
+        found = once_finished(observer, read)
         if found:
             observer.source.start_sharing()
         return found
@@ -103,16 +103,16 @@ def is_changing(server: Server) -> bool:
     return server.is_busy and not (server.task or "").startswith(("image_", "migrating"))
 
 
-def once_rewired(observer: Observer, read: Callable[[], Sequence[Server]]) -> Sequence[Server]:
-    """Return the servers once Nova has finished what a replace that died had asked of it."""
-    noted = [each for each in read() if note_on(each).parts and each.state in EDITABLE]
+def once_finished(observer: Observer, read: Callable[[], Sequence[Server]]) -> Sequence[Server]:
+    """Return the servers once Nova has finished what an interrupted replace or rebuild had asked of it."""
+    noted = [each for each in read() if (note_on(each).parts or each.record.rebuild_after) and each.state in EDITABLE]
     for server in noted:
-        what = f"server {server.name} to finish attaching or detaching"
-        observer.until(what, partial(_is_rewired, observer.catalog, server.id), _REWIRING_TIMEOUT)
+        what = f"server {server.name} to finish its last action"
+        observer.until(what, partial(_has_finished, observer.catalog, server.id), _FINISH_TIMEOUT)
     if noted:
         observer.source.forget()
     return read()
 
 
-def _is_rewired(catalog: Catalog, server_id: str) -> bool:
-    return not catalog.ask(IS_REWIRING, server_id)
+def _has_finished(catalog: Catalog, server_id: str) -> bool:
+    return not catalog.ask(IS_FINISHING, server_id)
