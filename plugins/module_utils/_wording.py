@@ -54,3 +54,12 @@ def some(names: Iterable[str], limit: int = 8) -> str:
     """Join the first `limit` names with commas, and say how many more there are."""
     listed = list(names)
     return ", ".join(listed[:limit]) + (f" and {len(listed) - limit} more" if len(listed) > limit else "")
+
+
+def noun(kind: str) -> str:
+    """Return the name of a kind as words, such as "floating IP" for floating_ip."""
+    return kind.replace("_ip", " IP").replace("_", " ")
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -2,6 +2,7 @@
 
 import json
 import os
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,6 +14,7 @@ from tests.support.tasks import Task
 from tools.devcloud import Devcloud, default_directory
 
 PORTS_PER_CLOUD = 20
+AROUND_A_SERVER = ("network", "subnet", "router", "security_group", "port", "floating_ip", "key_pair", "server_group")
 
 
 @pytest.fixture(scope="session")
@@ -121,6 +123,12 @@ def attach(devcloud):
 @pytest.fixture(scope="session")
 def volume(devcloud):
     return Task("volume", devcloud)
+
+
+@pytest.fixture(scope="session")
+def tasks(devcloud):
+    """The things around a server: `tasks.security_group(name=...)`."""
+    return SimpleNamespace(**{kind: Task(kind, devcloud) for kind in AROUND_A_SERVER})
 
 
 @pytest.fixture(scope="session")

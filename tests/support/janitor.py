@@ -28,6 +28,7 @@ KINDS = (
     Kind("cinder", "/snapshots", "snapshots", "all_tenants=1"),
     Kind("cinder", "/volumes", "volumes", "all_tenants=1"),
     Kind("neutron", "/routers", "routers"),
+    Kind("neutron", "/subnets", "subnets"),
     Kind("neutron", "/networks", "networks"),
     Kind("neutron", "/security-groups", "security_groups"),
     Kind("glance", "/images", "images", "limit=1000"),
@@ -86,6 +87,7 @@ class Janitor:
         if kind.key == "ports" and thing["device_id"]:
             return  # Its server or router lets go of it first.
         if kind.key == "routers":
+            api.put(path, {"router": {"routes": []}})
             for port in self._admin.ports(thing, device_owner="network:router_interface"):
                 api.put(f"{path}/remove_router_interface", {"port_id": port["id"]})
         api.delete(path)

@@ -7,28 +7,28 @@ from datetime import datetime, timedelta
 
 from ansible_collections.stackplan.compute.plugins.module_utils._core.overlay import Overlay
 from ansible_collections.stackplan.compute.plugins.module_utils._core.resource import Named
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip import FLOATING_IP, FloatingIp
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip.model import FLOATING_IP, FloatingIp
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.key_pair.model import KEY_PAIR
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.lookups import (
     FLAVOR,
     IMAGE,
-    KEY_PAIR,
-    NETWORK,
-    SECURITY_GROUP,
-    SERVER_GROUP,
-    SUBNET,
     VOLUME_TYPE,
     ZONE,
     Flavor,
     Image,
-    Network,
-    ServerGroup,
-    Subnet,
     VolumeType,
 )
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port import PORT, Port
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.network.model import NETWORK, Network
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port.model import PORT, Port
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.security_group.model import SECURITY_GROUP
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.model import Server
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.network.read import complete
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import FLAVOR_ID, SERVER
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server_group.model import (
+    SERVER_GROUP,
+    ServerGroup,
+)
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.subnet.model import SUBNET, Subnet
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.volume.model import VOLUME, Volume
 
 NEWEST_NOVA = (2, 100)

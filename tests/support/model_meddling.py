@@ -2,9 +2,10 @@
 
 from ansible_collections.stackplan.compute.plugins.module_utils._core.job import Prediction
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.attachment.steps import predict_attachment
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip import FLOATING_IP
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.lookups import NETWORK, SECURITY_GROUP
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port import PORT
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip.model import FLOATING_IP
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.network.model import NETWORK
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port.model import PORT
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.security_group.model import SECURITY_GROUP
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import SERVER
 from tests.support.model_steps import with_state
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ansible_collections.stackplan.compute.plugins.module_utils._json import without_nulls
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip import FLOATING_IP
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port import PORT
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip.model import FLOATING_IP
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port.model import PORT
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import ATTACHMENTS, NIC_TAGS, SERVER
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.volume.model import VOLUME
 

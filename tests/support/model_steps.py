@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from ansible_collections.stackplan.compute.plugins.module_utils._core.job import Prediction
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip import FLOATING_IP
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.lookups import SECURITY_GROUP
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port import PORT
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip.model import FLOATING_IP
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port.model import PORT
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.security_group.model import SECURITY_GROUP
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.create.steps import Boot
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.model import Server
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.network.floating_ip_steps import (

@@ -1,5 +1,8 @@
 """Short forms of the modules' arguments."""
 
+import base64
+import hashlib
+
 from tests.support.cloud import ident
 
 UNKNOWN = "(known after apply)"
@@ -32,3 +35,9 @@ def blank(size=1, **options):
 
 def existing(volume, **options):
     return {"source_type": "volume", "uuid": ident(volume), **options}
+
+
+def public_key(seed=0):
+    """An OpenSSH public key that nobody has the private key of."""
+    data = b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + hashlib.sha256(str(seed).encode()).digest()
+    return f"ssh-ed25519 {base64.b64encode(data).decode()}"

@@ -5,14 +5,9 @@ import pytest
 from ansible_collections.stackplan.compute.plugins.module_utils._core.approval import Approval, plan_ids
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.attachment.arguments import wanted_attachment
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.attachment.plan import plan_attachment
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.lookups import (
-    FLAVOR,
-    IMAGE,
-    NETWORK,
-    Flavor,
-    Image,
-)
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port import PORT, Port
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.lookups import FLAVOR, IMAGE, Flavor, Image
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.network.model import NETWORK
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port.model import PORT, Port
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.arguments import SERVER_OPTIONS
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.fields import FIELD_OF_ARGUMENT
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.model import Server

@@ -5,9 +5,10 @@ from typing import NamedTuple, Optional
 import pytest
 
 from ansible_collections.stackplan.compute.plugins.module_utils._arguments.common import CONSENTS
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip import FLOATING_IP
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.lookups import IMAGE, SECURITY_GROUP
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port import PORT
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip.model import FLOATING_IP
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.lookups import IMAGE
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port.model import PORT
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.security_group.model import SECURITY_GROUP
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.fields import FIELDS
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import SERVER
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.record.format import Record

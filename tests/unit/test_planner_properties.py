@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from ansible_collections.stackplan.compute.plugins.module_utils._arguments.common import CONSENTS
 from ansible_collections.stackplan.compute.plugins.module_utils._core.approval import plan_ids
 from ansible_collections.stackplan.compute.plugins.module_utils._core.diff import render
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip import FLOATING_IP, FloatingIp
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port import PORT
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip.model import FLOATING_IP, FloatingIp
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port.model import PORT
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import SERVER
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.volume.model import VOLUME, Volume
 from tests.support.model import Model

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip import FLOATING_IP
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.lookups import NETWORK
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port import PORT
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip.model import FLOATING_IP
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.network.model import NETWORK
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.port.model import PORT
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.read import SERVER
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.volume.model import VOLUME
 from tests.support import model_meddling as meddling

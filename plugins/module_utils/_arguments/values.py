@@ -16,6 +16,7 @@ from .validate import key_start, scalar_text
 
 MAX_USER_DATA = 49149  # Nova takes 65,535 characters of base64.
 MAX_FILE_CONTENT = 7680  # And 10,240 of a personality file.
+NONE = "none"  # Says that there is to be no such thing, where a blank would mean omitted.
 GZIP_MAGIC = b"\x1f\x8b"
 
 UUID_PATTERN = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -218,3 +219,18 @@ def _within(data: bytes, limit: int) -> None:
 def repeated(items: Iterable[object]) -> list[object]:
     """Return the items that occur more than once, except empty ones and those with a placeholder."""
     return [item for item, count in Counter(items).items() if count > 1 and item and not has_placeholder(item)]
+
+
+def any_address(text: str) -> str:
+    return address(6 if ":" in text else 4)(text)
+
+
+def cidr(text: str) -> str:
+    if "/" not in text:
+        raise ValueError(f"must be a CIDR range, such as 10.0.0.0/24, not {text[:80]!r}")
+    return str(ipaddress.ip_network(address_or_range(text), strict=False))
+
+
+def or_none(check: Callable[[str], str]) -> Callable[[str], str]:
+    """Return a check that also takes the word none."""
+    return lambda text: NONE if text.lower() == NONE else check(text)

@@ -9,6 +9,7 @@ from typing import Any
 from .._arguments.values import is_uuid
 from .._unknown import KNOWN_AFTER_APPLY, is_unknown
 from .._versions import Version, version_text
+from .._wording import capitalised, noun
 from .catalog import Catalog
 from .plan import Change, Missing, Plan, Removal, Step
 from .resource import Named, Ref, ResourceType, T
@@ -61,7 +62,7 @@ class PlanBuilder:
         self.missing.append(Missing(argument, problem, is_expected))
 
     def warn(self, warning: str) -> None:
-        self.warnings.append(f"{self.kind.capitalize()} {self.name}: {warning}.")
+        self.warnings.append(f"{capitalised(noun(self.kind))} {self.name}: {warning}.")
 
     def supports(self, service: str, version: Version) -> bool:
         return (self.catalog.version(service) or (0, 0)) >= version
@@ -96,7 +97,7 @@ class PlanBuilder:
 
     def report_unknown_id(self, resource_id: str) -> None:
         """Refuse an id that no resource has, since no task can create it. For a placeholder, a preview only warns."""
-        problem = f"id: there is no {self.kind} {resource_id}, and one that is found by id is never created"
+        problem = f"id: there is no {noun(self.kind)} {resource_id}, and one that is found by id is never created"
         if is_unknown(resource_id):
             self.note_missing("id", problem, is_expected=True)
             self.warn("it does not exist yet, so this preview cannot show what the task would change")

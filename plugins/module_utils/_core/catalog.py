@@ -146,7 +146,7 @@ class CloudCatalog:
         return False
 
     def _is_stable(self, of: ResourceType[Any]) -> bool:
-        return of.is_stable and not self._cloud.api(of.service).has_written(of.path)
+        return of.is_stable and not any(map(self._cloud.api(of.service).has_written, (of.path, *of.outdated_by)))
 
     def _memory(self, of: ResourceType[Any]) -> dict[object, Any]:
         return self._stable if self._is_stable(of) else self._volatile

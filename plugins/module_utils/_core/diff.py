@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from .._wording import aligned, counted, one_line, shown, wrapped
+from .._wording import aligned, counted, noun, one_line, shown, wrapped
 from .folding import Fold, fold_texts
 from .plan import ACTIONS, Action, Change, Plan
 
 ERASES = "!! ERASES DATA"
+OPENS = "!! OPEN TO EVERYONE"
 
 _SIGNS: dict[Action, str] = {"create": "+", "replace": "-/+", "delete": "-"}
 PARTICIPLES: dict[Action, str] = {
@@ -28,7 +29,7 @@ def in_words(change: Change) -> str:
     """Return a change as a phrase for a message."""
     if change.action in ("create", "delete"):
         subject = change.after if change.action == "create" else change.before
-        return f"{change.field} {shown(subject)} would be {PARTICIPLES[change.action]}"
+        return f"{noun(change.field)} {shown(subject)} would be {PARTICIPLES[change.action]}"
     return f"{change.field} would change from {shown(change.before)} to {shown(change.after)} ({change.action})"
 
 
@@ -78,7 +79,7 @@ def _lines(plan: Plan) -> list[str]:
 def render(plan: Plan) -> str:
     """Return the diff of one plan."""
     lines = [_INDENT + line for line in _lines(plan)]
-    return "\n".join([_heading(plan, f"{plan.kind} {shown(plan.name)}"), *lines, ""])
+    return "\n".join([_heading(plan, f"{noun(plan.kind)} {shown(plan.name)}"), *lines, ""])
 
 
 def render_many(plans: Sequence[Plan]) -> str:
@@ -95,7 +96,9 @@ def render_many(plans: Sequence[Plan]) -> str:
     totals = ", ".join(f"{counts[action]} to {action}" for action in ACTIONS if counts[action])
     ending = [f"Plan: {totals or 'no changes'}; {len(plans) - len(changing)} unchanged."]
     if erased := [plan for plan in plans if _erases(plan)]:
-        kinds = " and ".join(counted(count, kind) for kind, count in Counter(plan.kind for plan in erased).items())
+        kinds = " and ".join(
+            counted(count, noun(kind)) for kind, count in Counter(plan.kind for plan in erased).items()
+        )
         ending += wrapped(f"{ERASES} on {kinds}: {', '.join(shown(plan.name) for plan in erased)}", 110, "  ")
     return "\n".join([*blocks, *ending, ""])
 
@@ -104,7 +107,7 @@ def _block(plans: Sequence[Plan], fold: Fold) -> str:
     if len(plans) == 1:
         return render(plans[0])
     names = [shown(plan.name) for plan in plans]
-    lines = [_heading(plans[0], counted(len(plans), plans[0].kind)) + ":"]
+    lines = [_heading(plans[0], counted(len(plans), noun(plans[0].kind))) + ":"]
     lines += [f"  {line}" for line in wrapped(", ".join(names), 108)]
     lines += [_INDENT + line for line in fold.lines]
     if fold.values:

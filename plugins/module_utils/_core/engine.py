@@ -11,7 +11,7 @@ from typing import Any, Callable
 from .._cloud.cloud import Cloud
 from .._json import Json
 from .._unknown import NEW_ID, SUCCESSOR, Origin
-from .._wording import one_line
+from .._wording import noun, one_line
 from .approval import Resolver
 from .catalog import CloudCatalog
 from .converge import Attempt
@@ -115,7 +115,7 @@ def _untouched(run: Run, item: Item, reasons: Sequence[str], is_task_refused: bo
         result = previewed(item, show)
         if not context.is_review:  # A real run has the doubts among its reasons.
             result = not_applied(item, show, warnings=result["warnings"] if context.check_mode else list(plan.warnings))
-        return result | _refused(run, f"{plan.kind} {plan.name}", reasons)
+        return result | _refused(run, f"{noun(plan.kind)} {plan.name}", reasons)
     if item.is_due and not context.is_review and (is_task_refused or not context.check_mode):
         return not_applied(
             item, show, skipped=True, msg="Not started, because of a refusal or another member's failure."

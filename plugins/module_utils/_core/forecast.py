@@ -84,7 +84,7 @@ class Forecast:
         lookups = {each.lookup for each in plan.missing if each.lookup}
         for of, name in sorted(lookups, key=lambda lookup: (lookup[0].label, lookup[1])):
             if of.stand_in and not overlay.search(of, name=name):
-                new_id = self.placeholders.new_id(Origin(of.label.replace(" ", "_"), name, "id"))
+                new_id = self.placeholders.new_id(Origin(of.label.lower().replace(" ", "_"), name, "id"))
                 overlay.put(of, of.stand_in(new_id, name, overlay.project_id), is_stand_in=True)
         for number in range(_MAX_PLANS):
             if number or lookups:

@@ -29,10 +29,16 @@ class _DiscreetModule(AnsibleModule):
         super().fail_json(msg, **result, invocation={})
 
 
+def _as_given(value: Any) -> Any:
+    """Drop the nulls that Ansible puts in for omitted options, since some options would take them for blank values."""
+    if isinstance(value, dict):
+        return {key: _as_given(item) for key, item in without_nulls(value).items()}
+    return list(map(_as_given, value)) if isinstance(value, list) else value
+
+
 def run_as_module(task: Task) -> None:
     module = _DiscreetModule(argument_spec=argument_spec(task.options), supports_check_mode=True)  # type: ignore[no-untyped-call]
-    # Ansible fills in omitted options with null, which expect_plan would take for a value.
-    given = without_nulls(module.params)
+    given = _as_given(module.params)
     preview = json.loads(os.environ.get(PREVIEW_VARIABLE, "{}"))
     result = run(task, given, Context(module.check_mode, module._diff, **preview))
     for warning in result.pop("warnings", ()):

@@ -46,6 +46,9 @@ class Observer:
         is_contested = self.has_written or is_busy(read())
         self.until(f"{subject} to finish what it is doing", lambda: not is_busy(read()))
         if is_contested:
-            what = f"other runs to settle who creates {subject}"
-            self.until(what, lambda: not (is_busy(read()) or is_ambiguous(read())), _RIVAL_TIMEOUT)
+            self.until_settled(subject, lambda: not (is_busy(read()) or is_ambiguous(read())))
         return read()
+
+    def until_settled(self, subject: str, is_over: Callable[[], bool]) -> None:
+        """Give other runs the time to delete their copies of a resource."""
+        self.until(f"other runs to settle who creates {subject}", is_over, _RIVAL_TIMEOUT)

@@ -31,6 +31,7 @@ class Change:
     effect: str = ""
     consent: str | None = None
     erases: bool = False
+    opens: bool = False  # It lets everyone reach something.
     details: tuple[str, ...] = ()
     resource_id: str | None = None  # None for a resource that does not exist yet.
     removes: tuple[Removal, ...] = ()  # Each needs an approval of its own.

@@ -38,6 +38,11 @@ class Named:
         """Return whether it does work that a change could interrupt."""
         return False
 
+    @property
+    def owner_marks(self) -> frozenset[str]:
+        """Return the marks that say which deployment and entry it belongs to."""
+        return frozenset()
+
 
 T = TypeVar("T", bound=Named)
 S = TypeVar("S")
@@ -95,6 +100,7 @@ class ResourceType(Generic[T]):
     query: Query = field(default_factory=dict)
     is_short_list: bool = False  # Listed whole, and filtered here.
     is_stable: bool = False  # Only ids and names matter, so the tasks of one run may share them.
+    outdated_by: tuple[str, ...] = ()  # The other paths at which a write changes it.
     made_by_tasks: bool = True  # If one is missing from a preview, another collection's task may yet make it.
     stand_in: Callable[[str, str, str], T] | None = None  # Makes such a one from an id, a name and a project.
     bulk_from: int | None = None  # A large task lists them all after this many look-ups.

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Callable
 
 from .._json import Json
+from .._wording import capitalised, noun
 from .approval import change_id, plan_ids
 from .kind import Item
 from .plan import Change, Plan
@@ -27,7 +28,7 @@ def _change(plan: Plan, change: Change, show: Callable[[str], str]) -> Json:
 def previewed(item: Item, show: Callable[[str], str] = str) -> Json:
     """Return the result of a plan that is only shown. `show` is as for `change_id`."""
     plan = item.plan
-    subject = f"{plan.kind.capitalize()} {plan.name}"
+    subject = f"{capitalised(noun(plan.kind))} {plan.name}"
     doubts = [
         f"{subject}: {each}. Unless an earlier task sees to that, the real run is refused." for each in plan.doubts
     ]
@@ -55,7 +56,7 @@ def applied(item: Item, last: Plan, remaining: Sequence[Json]) -> Json:
     result: Json = previewed(item) | outcome | {"warnings": list(last.warnings)}
     if remaining:
         listed = ", ".join(" ".join(each.values()) for each in remaining)
-        result["warnings"].append(f"{item.plan.kind.capitalize()} {item.plan.name}: the cloud has kept {listed}.")
+        result["warnings"].append(f"{capitalised(noun(item.plan.kind))} {item.plan.name}: the cloud has kept {listed}.")
         result["remaining"] = list(remaining)
     return result
 

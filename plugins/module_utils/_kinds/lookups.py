@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,10 +9,9 @@ from dataclasses import dataclass
 from .._arguments.option import Arguments
 from .._cloud.api import segment
 from .._cloud.cloud import Cloud
-from .._core.resource import Filters, Named, Question, Ref, ResourceType, id_or_name, parse_named, timestamp
+from .._core.resource import Filters, Named, Question, Ref, ResourceType, id_or_name, timestamp
 from .._json import Json
 from .._versions import SHOWS_EXTRA_SPECS
-from .neutron import BULK_FROM, NeutronType
 
 
 @dataclass(frozen=True)
@@ -79,63 +77,6 @@ def parse_flavor(raw: Json) -> Flavor:
     )
 
 
-@dataclass(frozen=True)
-class ServerGroup(Named):
-    members: tuple[str, ...] = ()
-
-
-def parse_server_group(raw: Json) -> ServerGroup:
-    return ServerGroup(raw["id"], raw["name"], tuple(raw["members"]))
-
-
-@dataclass(frozen=True)
-class Network(Named):
-    port_security: bool = True
-    external: bool = False
-    has_subnets: bool = True
-    shared: bool = False
-    project_id: str = ""
-
-
-def parse_network(raw: Json) -> Network:
-    return Network(
-        raw["id"],
-        raw["name"],
-        raw.get("port_security_enabled", True),
-        bool(raw.get("router:external")),
-        bool(raw["subnets"]),
-        bool(raw.get("shared")),
-        raw.get("project_id") or raw.get("tenant_id") or "",
-    )
-
-
-@dataclass(frozen=True)
-class Subnet(Named):
-    network_id: str = ""
-    cidr: str = "0.0.0.0/0"
-    automatic: bool = False  # Its addresses come from the MAC, and cannot be chosen.
-    is_segment: bool = False  # Only some hosts can reach it.
-
-    @property
-    def ip_version(self) -> int:
-        return ipaddress.ip_network(self.cidr).version
-
-    def holds(self, address: str) -> bool:
-        """Return whether the address is in the subnet's range."""
-        return ipaddress.ip_address(address) in ipaddress.ip_network(self.cidr)
-
-    def reserves(self, address: str) -> bool:
-        """Return whether the address is the subnet's network or broadcast address, which no port can have."""
-        block = ipaddress.ip_network(self.cidr)
-        ends = (block[0], block[-1]) if block.version == 4 else (block[0],)
-        return block.num_addresses > 2 and ipaddress.ip_address(address) in ends
-
-
-def parse_subnet(raw: Json) -> Subnet:
-    automatic = raw.get("ipv6_address_mode") in ("slaac", "dhcpv6-stateless")
-    return Subnet(raw["id"], raw["name"], raw["network_id"], raw["cidr"], automatic, bool(raw.get("segment_id")))
-
-
 class _Images(ResourceType[Image]):
     def read(self, cloud: Cloud, filters: Filters) -> Sequence[Json]:
         # Glance takes what precedes a colon for an operator.
@@ -162,10 +103,6 @@ def _parse_zone(raw: Json) -> Named:
     return Named(raw["zoneName"], raw["zoneName"])
 
 
-def _parse_key_pair(raw: Json) -> Named:
-    return Named(raw["keypair"]["name"], raw["keypair"]["name"])
-
-
 _CLOUDS_OWN: Json = {"is_stable": True, "made_by_tasks": False}
 _SHORT: Json = _CLOUDS_OWN | {"is_short_list": True}
 _ZONES = "/os-availability-zone", "availabilityZoneInfo"
@@ -178,44 +115,6 @@ ZONE = ResourceType("availability zone", _parse_zone, "nova", *_ZONES, **_SHORT)
 VOLUME_ZONE = ResourceType("volume availability zone", _parse_zone, "cinder", *_ZONES, **_SHORT)
 VOLUME_TYPE = ResourceType(
     "volume type", _parse_volume_type, "cinder", "/types", "volume_types", query={"is_public": "None"}, **_SHORT
-)
-KEY_PAIR = ResourceType(
-    "key pair", _parse_key_pair, "nova", "/os-keypairs", "keypairs", is_short_list=True, is_stable=True
-)
-SERVER_GROUP = ResourceType(
-    "server group",
-    parse_server_group,
-    "nova",
-    "/os-server-groups",
-    "server_groups",
-    is_short_list=True,
-    stand_in=lambda group_id, name, project_id: ServerGroup(group_id, name),
-)
-NETWORK = NeutronType(
-    "network",
-    parse_network,
-    "neutron",
-    "/networks",
-    "networks",
-    is_stable=True,
-    stand_in=lambda network_id, name, project_id: Network(
-        network_id, name, external=True, shared=True, project_id=project_id
-    ),
-    bulk_from=BULK_FROM,
-    filters={"shared": lambda network: [str(network.shared).lower()]},
-)
-SUBNET = NeutronType("subnet", parse_subnet, "neutron", "/subnets", "subnets", is_stable=True, bulk_from=BULK_FROM)
-SECURITY_GROUP = NeutronType(
-    "security group",
-    parse_named,
-    "neutron",
-    "/security-groups",
-    "security_groups",
-    query={"fields": ["id", "name", "project_id"]},
-    is_stable=True,
-    stand_in=lambda group_id, name, project_id: Named(group_id, name),
-    bulk_from=BULK_FROM,
-    prefers_own=True,
 )
 
 EXTRA_SPECS: Question[str, Mapping[str, str]] = Question(

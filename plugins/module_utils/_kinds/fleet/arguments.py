@@ -11,10 +11,10 @@ from typing import Callable
 from ..._arguments import values
 from ..._arguments.common import CONSENT, WRITING
 from ..._arguments.option import Arguments, Option
-from ..._arguments.values import repeated
+from ..._arguments.values import NONE, repeated
 from ..._unknown import parse_unknown
 from ..._wording import some
-from ..server.arguments import NO_FLOATING_IP, SERVER_OPTIONS
+from ..server.arguments import SERVER_OPTIONS
 from ..server.disks.match import identity
 from ..server.fields import FIELD_OF_ARGUMENT
 from ..server.normalise import wanted_server
@@ -169,7 +169,7 @@ def wanted_fleet(arguments: Arguments) -> WantedFleet:
 
     listed_members = members(arguments)
     nics = [nic for member in listed_members for nic in member.get("network", ())]
-    named = frozenset(nic[key] for nic in nics for key in ("port", "floating_ip") if key in nic) - {NO_FLOATING_IP}
+    named = frozenset(nic[key] for nic in nics for key in ("port", "floating_ip") if key in nic) - {NONE}
     wanted = [wanted_server(member, label) for member in listed_members] if present else []
 
     def deletion(name: str) -> WantedServer:

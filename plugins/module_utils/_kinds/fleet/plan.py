@@ -11,8 +11,8 @@ from ..._core.kind import Item, TaskPlan
 from ..._core.plan import Plan
 from ..._core.resource import Named
 from ..._wording import some
-from ..floating_ip import FLOATING_IP
-from ..port import PORT
+from ..floating_ip.model import FLOATING_IP
+from ..port.model import PORT
 from ..server.delete.plan import plan_delete
 from ..server.kind import SERVER_KIND
 from ..server.model import Server

@@ -51,7 +51,7 @@ def cause(cloud: Cloud, server_id: str, request_id: str, fault: str = "") -> str
 def _is_finishing(cloud: Cloud, server_id: str) -> bool:
     """Return whether Nova is still at work that it shows no task for.
 
-    That is attaching or detaching a volume or a NIC, and the moment in which a rebuilt server runs before it is stopped.
+    That is attaching or detaching a volume or a NIC, and stopping a server again after its rebuild.
     """
     body = cloud.nova.find(f"/servers/{server_id}/os-instance-actions")
     latest = body["instanceActions"][0] if body and body["instanceActions"] else None

@@ -8,29 +8,10 @@ from typing import Any
 from ..._arguments import values
 from ..._arguments.common import CONSENT, DEVICE_TAG, FLAG, ID, METADATA, NAME, REFERENCE, REFERENCES, SIZE, WRITING
 from ..._arguments.option import Option
+from ..neutron.arguments import ADDRESS_PAIRS, VNIC_TYPE, name_or_address
 from .fields import FIELD_OF_ARGUMENT, FIELDS, PLAIN_FIELDS
 
 _ZONE = Option(convert=values.matching(r"[^:]*(:[^:]*){0,2}", "a zone, zone:host or zone:host:node"))
-
-_VNIC_TYPES = (
-    "normal",
-    "direct",
-    "direct-physical",
-    "macvtap",
-    "baremetal",
-    "virtio-forwarder",
-    "smart-nic",
-    "vdpa",
-    "accelerator-direct",
-    "accelerator-direct-physical",
-    "remote-managed",
-)
-
-NO_FLOATING_IP = "none"
-
-
-def _floating_ip(text: str) -> str:
-    return NO_FLOATING_IP if text.lower() == NO_FLOATING_IP else values.address(4)(text)
 
 
 _NIC = {
@@ -43,17 +24,10 @@ _NIC = {
     "mac": Option(convert=values.mac),
     "access_network": FLAG,
     "security_groups": REFERENCES,
-    "vnic_type": Option(choices=_VNIC_TYPES),
+    "vnic_type": VNIC_TYPE,
     "port_security_enabled": FLAG,
-    "allowed_address_pairs": Option(
-        "list",
-        "dict",
-        {
-            "ip_address": Option(required=True, convert=values.address_or_range),
-            "mac_address": Option(convert=values.mac),
-        },
-    ),
-    "floating_ip": Option(convert=_floating_ip),
+    "allowed_address_pairs": ADDRESS_PAIRS,
+    "floating_ip": Option(convert=values.or_none(name_or_address)),
     "floating_ip_pool": REFERENCE,
     "tag": DEVICE_TAG,
 }

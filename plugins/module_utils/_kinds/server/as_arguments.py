@@ -17,8 +17,9 @@ from ..._arguments.values import is_uuid
 from ..._core.catalog import Catalog
 from ..._json import without_unset
 from ..attachment.arguments import ATTACHMENT_OPTIONS
-from ..lookups import NETWORK, SECURITY_GROUP
-from ..port import Port
+from ..network.model import NETWORK
+from ..port.model import Port
+from ..security_group.model import SECURITY_GROUP
 from .arguments import SERVER_OPTIONS
 from .disks.match import attached_volumes, root_volume, volume_devices
 from .generated import expressible, expressible_metadata, expressible_tags, server_identity

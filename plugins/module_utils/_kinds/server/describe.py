@@ -9,8 +9,10 @@ from ..._core.catalog import Catalog, name_of
 from ..._json import Json
 from ..._unknown import KNOWN_AFTER_APPLY, Origin, is_unknown, with_origins
 from ..._wording import HIDDEN
-from ..lookups import FLAVOR, IMAGE, NETWORK, SECURITY_GROUP
-from ..port import Port
+from ..lookups import FLAVOR, IMAGE
+from ..network.model import NETWORK
+from ..port.model import Port
+from ..security_group.model import SECURITY_GROUP
 from .fields import is_secret_key
 from .model import Server
 from .read import FLAVOR_ID

@@ -8,9 +8,9 @@ from typing import Any
 
 from ..._core.resource import Named, timestamp
 from ..._json import Json
-from ..floating_ip import FloatingIp
+from ..floating_ip.model import FloatingIp
 from ..lookups import Flavor, parse_flavor
-from ..port import Port
+from ..port.model import Port
 from .fields import with_plain
 from .record.format import Record, fact_digest, is_record_tag, parse_record
 

@@ -9,12 +9,11 @@ from dataclasses import replace
 from typing import Any
 
 from ..._arguments.option import Arguments
-from ..._arguments.values import GZIP_MAGIC, decode_base64, to_bytes
+from ..._arguments.values import GZIP_MAGIC, NONE, decode_base64, to_bytes
 from ..._core.resource import Ref, id_or_name, ref_of
 from ..._digest import DOCUMENT_ROUNDS, PASSWORD_ROUNDS, Secret
 from ..._unknown import is_unknown
 from ..lookups import image_ref
-from .arguments import NO_FLOATING_IP
 from .disks.rules import is_local, root_candidates
 from .fields import FIELD_OF_ARGUMENT, FIELDS, PLAIN_FIELDS, is_secret_key
 from .wanted import DeleteOptions, Disk, FlavorMinimum, Hints, Nic, WantedServer
@@ -172,7 +171,7 @@ def _nics(arguments: Arguments) -> tuple[Nic, ...] | None:
 def _nic(entry: Arguments) -> Nic:
     get = entry.get
     pairs = get("allowed_address_pairs")
-    has_none = get("floating_ip") == NO_FLOATING_IP
+    has_none = get("floating_ip") == NONE
     return Nic(
         arguments=entry,
         network=None if "port" in entry else id_or_name(get("uuid"), get("name")),

@@ -16,6 +16,7 @@ from .delete.plan import plan_delete
 from .disks.compare import with_root_settled
 from .disks.match import as_booted
 from .model import Server
+from .network.addresses import with_floating_addresses
 from .network.floating_ip_steps import MoveFloatingIp, ReleaseFloatingIp, SetFloatingIp
 from .network.port_steps import DeletePort, EditPort
 from .power import ChangePower
@@ -56,6 +57,7 @@ _REMAINDER = (
 
 def plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]) -> Plan:
     """Return the plan that creates, updates, replaces or deletes the task's server."""
+    wanted = with_floating_addresses(catalog, wanted)
     servers = [as_booted(catalog, server) if wanted.present else server for server in servers]
     pair = _unfinished_replace(servers)
     builder = PlanBuilder(catalog, "server", wanted.name or wanted.key, wanted.key)

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._arguments.option import Arguments
-from ..._arguments.values import repeated
-from .arguments import NO_FLOATING_IP
+from ..._arguments.values import NONE, repeated
 from .disks.rules import disk_problems
 from .fields import FIELDS
 
@@ -59,9 +58,7 @@ def _nic_problems(nics: list[Arguments]) -> Iterator[str]:
                 if nic.get(name):
                     yield f"network[{index}].{name} needs port security"
     for name in ("port", "floating_ip", "mac"):
-        for value in repeated(
-            nic.get(name) for nic in nics if (name, nic.get(name)) != ("floating_ip", NO_FLOATING_IP)
-        ):
+        for value in repeated(nic.get(name) for nic in nics if (name, nic.get(name)) != ("floating_ip", NONE)):
             yield f"network lists the {name} {value} more than once"
     if sum(bool(nic.get("access_network")) for nic in nics) > 1:
         yield "only one network entry can be the access_network"

@@ -9,7 +9,7 @@ from typing import Any
 from ..._core.resource import Given, Ref
 from ..._digest import Secret
 from ..._unknown import is_unknown
-from ..floating_ip import FloatingIp
+from ..floating_ip.model import FloatingIp
 from .fields import PLAIN_FIELDS
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...port import Port
+from ...port.model import Port
 from ...volume.model import Volume
 from ..model import Server
 from ..network.spares import Spares

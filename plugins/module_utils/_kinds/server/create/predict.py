@@ -11,7 +11,8 @@ from ...._json import Json, without_unset
 from ...._unknown import KNOWN_AFTER_APPLY, Origin, is_unknown
 from ...._versions import HAS_LOCK_REASONS, SHOWS_HINTS
 from ...attachment.steps import predict_attachment
-from ...lookups import FLAVOR, SERVER_GROUP, Flavor
+from ...lookups import FLAVOR, Flavor
+from ...server_group.model import SERVER_GROUP
 from ...volume.steps import predict_volume
 from ..job import predict_edit
 from ..model import Server, parse_server

@@ -14,7 +14,11 @@ from ...._json import Json, without_unset
 from ...._unknown import KNOWN_AFTER_APPLY
 from ...._versions import LAST_WITH_PERSONALITY, OLDEST_NOVA, TAKES_HYPERVISOR, Version
 from ...._wording import HIDDEN
-from ...lookups import KEY_PAIR, NETWORK, SECURITY_GROUP, SERVER_GROUP, ZONE, Flavor, Image
+from ...key_pair.model import KEY_PAIR
+from ...lookups import ZONE, Flavor, Image
+from ...network.model import NETWORK
+from ...security_group.model import SECURITY_GROUP
+from ...server_group.model import SERVER_GROUP
 from ..describe import describe_server, shown_metadata
 from ..disks.boot import BootDisks, design_disks
 from ..disks.new_disk import shown_disk

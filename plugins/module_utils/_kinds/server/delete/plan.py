@@ -10,9 +10,9 @@ from ...._core.catalog import Catalog
 from ...._core.plan import Plan, change
 from ...._versions import EDITS_FLAG
 from ...attachment.steps import FlagVolume
-from ...floating_ip import FLOATING_IP, FloatingIp
-from ...neutron import KEPT_DESCRIPTION
-from ...port import PORT, Port
+from ...floating_ip.model import FLOATING_IP, FloatingIp
+from ...neutron.model import KEPT_DESCRIPTION
+from ...port.model import PORT, Port
 from ...volume.model import VOLUME, Volume
 from ..disks.compare import with_root_settled
 from ..disks.match import as_booted, match_disks

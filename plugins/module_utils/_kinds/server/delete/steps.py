@@ -9,8 +9,8 @@ from ...._core.job import Prediction
 from ...._core.plan import Step
 from ...._errors import CloudError, LostReplyError
 from ...attachment.steps import Detach
-from ...floating_ip import FloatingIp
-from ...port import PORT, Port
+from ...floating_ip.model import FloatingIp
+from ...port.model import PORT, Port
 from ...volume.model import VOLUME
 from ...volume.steps import DeleteVolume, predict_holder, settled_volume
 from ..disks.match import as_booted, root_volume_id

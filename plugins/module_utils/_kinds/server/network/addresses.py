@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Callable
 
 from ...._core.builder import PlanBuilder
+from ...._core.catalog import Catalog
 from ...._core.resource import Ref
 from ...._json import Json
 from ...._unknown import KNOWN_AFTER_APPLY, is_unknown
-from ...floating_ip import FLOATING_IP, FloatingIp
-from ...lookups import NETWORK, SUBNET, Subnet
-from ...port import PORT, Port
-from ..wanted import Nic
+from ...._wording import some
+from ...floating_ip.model import FLOATING_IP, FloatingIp, named_floating_ips
+from ...network.model import NETWORK
+from ...neutron.addresses import looks_like_address
+from ...port.addresses import chosen_subnet
+from ...port.model import PORT, Port
+from ...subnet.model import SUBNET
+from ..wanted import Nic, WantedServer
 from .request import FloatingIpRequest
 from .spares import Spares
 
@@ -46,22 +51,12 @@ def fixed_ips(
             builder.refuse(f"network: {address} cannot be chosen, because its subnet derives addresses from the MAC")
         builder.claims.add(f"the address {address} on network {network_id}")
         requests.append({"ip_address": address} | ({"subnet_id": subnet.id} if subnet else {}))
-    chosen = _chosen_subnet(builder, nic.subnet, subnets) if nic.subnet else None
+    chosen = chosen_subnet(builder, nic.subnet, subnets, "network") if nic.subnet else None
     if chosen and not any(request.get("subnet_id") == chosen.id for request in requests):
         if any((":" in address) == (chosen.ip_version == 6) for address in nic.addresses):
             builder.refuse(f"network: the subnet {chosen.name or chosen.id} does not hold {' or '.join(nic.addresses)}")
         requests.append({"subnet_id": chosen.id})
     return requests
-
-
-def _chosen_subnet(builder: PlanBuilder, ref: Ref, subnets: Sequence[Subnet]) -> Subnet | None:
-    found = [subnet for subnet in subnets if ref.names(subnet.id, subnet.name)]
-    if len(found) == 1:
-        return found[0]
-    elsewhere = builder.find(SUBNET, ref, "network")
-    if elsewhere and not found:
-        builder.refuse(f"network: the subnet {elsewhere} is on another network")
-    return None
 
 
 def design_floating(
@@ -81,6 +76,10 @@ def design_floating(
         return FloatingIpRequest(inherited or spares().take_floating_ip(pool_id), stays_own=True, pool_id=pool_id)
     if nic.floating_ip is None:
         return None
+    if len(several := named_floating_ips(builder.catalog, nic.floating_ip)) > 1:
+        builder.refuse(
+            f"network: the floating IPs {some(each.name for each in several)} all have the name {nic.floating_ip}"
+        )
     found = builder.find(FLOATING_IP, Ref(nic.floating_ip, "name"), "network")
     if found is None:
         return FloatingIpRequest(FloatingIp(KNOWN_AFTER_APPLY, nic.floating_ip))
@@ -110,3 +109,14 @@ def with_floating(port: Port, floating: FloatingIpRequest | None) -> Port:
     if floating is None:
         return port
     return replace(port, floating_ips=(floating.existing or FloatingIp(KNOWN_AFTER_APPLY, KNOWN_AFTER_APPLY),))
+
+
+def with_floating_addresses(catalog: Catalog, wanted: WantedServer) -> WantedServer:
+    """Return the goal with the address of each floating IP that it gives by name, if just one has that name."""
+
+    def resolved(nic: Nic) -> Nic:
+        is_name = nic.floating_ip and not (is_unknown(nic.floating_ip) or looks_like_address(nic.floating_ip))
+        found = named_floating_ips(catalog, nic.floating_ip or "") if is_name else ()
+        return replace(nic, floating_ip=found[0].name) if len(found) == 1 else nic
+
+    return replace(wanted, network=tuple(map(resolved, wanted.network))) if wanted.network else wanted

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from ...._core.builder import PlanBuilder
 from ...._core.resource import Ref
 from ...._unknown import is_unknown
-from ...lookups import NETWORK
-from ...port import Port
+from ...network.model import NETWORK
+from ...port.model import Port
 from ..create.available import Available
 from ..describe import Plugged
 from ..wanted import Nic, WantedServer
@@ -97,7 +97,7 @@ def _takes_groups(builder: PlanBuilder, nic: PlannedNic) -> bool:
     Nova checks the NIC's network, even if it is given a port.
     """
     network = None if is_unknown(nic.port.network_id) else builder.catalog.get(NETWORK, nic.port.network_id)
-    return network is None or (network.port_security and network.has_subnets)
+    return network is None or (network.port_security_enabled and network.has_subnets)
 
 
 def _is_simple(nic: PlannedNic) -> bool:

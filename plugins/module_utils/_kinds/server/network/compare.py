@@ -7,8 +7,8 @@ from dataclasses import replace
 from ...._core.plan import Removal, Step, change, undoing
 from ...._json import Json
 from ...._versions import SHOWS_DEVICE_TAGS
-from ...floating_ip import FloatingIp
-from ...port import Port
+from ...floating_ip.model import FloatingIp
+from ...port.model import Port
 from ..describe import group_names
 from ..model import EDITABLE, Server
 from ..replace.note_format import Note, encode

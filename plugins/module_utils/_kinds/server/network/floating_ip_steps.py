@@ -11,8 +11,8 @@ from ...._core.overlay import Overlay
 from ...._core.plan import Step
 from ...._errors import CloudError, LookAgainError, LostReplyError, TaskError
 from ...._json import Json, without_unset
-from ...floating_ip import FLOATING_IP, FloatingIp
-from ...port import PORT, Port
+from ...floating_ip.model import FLOATING_IP, FloatingIp
+from ...port.model import PORT, Port
 from ..job import ServerJob
 from ..record.format import own_description
 from .match import scope_of
@@ -122,7 +122,7 @@ def predict_association(run: Prediction, port_id: str, floating: FloatingIpReque
         description = own_description(catalog.project_id, run.plan.key)
         existing = catalog.put(
             FLOATING_IP,
-            FloatingIp(new_id, address, description, floating.pool_id or "", created=run.placeholders.now()),
+            FloatingIp(new_id, address, description, network_id=floating.pool_id or "", created=run.placeholders.now()),
         )
     elif existing.is_marked and not floating.stays_own:
         catalog.edit(FLOATING_IP, existing.id, description="")

@@ -9,8 +9,8 @@ from ...._core.plan import Removal
 from ...._core.resource import Ref
 from ...._unknown import is_unknown
 from ...._wording import shown
-from ...lookups import NETWORK
-from ...port import Port
+from ...network.model import NETWORK
+from ...port.model import Port
 from ..describe import Plugged, group_names
 from ..update.builder import ServerBuilder
 from ..update.pair import Pair
@@ -114,7 +114,7 @@ def removed_groups(builder: ServerBuilder, port: Port, future: Port) -> list[Rem
 
 def _is_secured_by_default(builder: ServerBuilder, port: Port) -> bool:
     network = builder.catalog.get(NETWORK, port.network_id)
-    return network is not None and network.port_security
+    return network is not None and network.port_security_enabled
 
 
 def has_lost_its_firewall(builder: ServerBuilder, nic: Nic, port: Port) -> bool:

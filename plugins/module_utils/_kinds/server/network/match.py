@@ -12,9 +12,11 @@ from ...._core.resource import Ref, timestamp
 from ...._json import Json, without_unset
 from ...._unknown import is_unknown
 from ...._versions import SHOWS_DEVICE_TAGS
-from ...floating_ip import FLOATING_IP, FloatingIp
-from ...lookups import NETWORK, SECURITY_GROUP, SUBNET, Network
-from ...port import PORT, Port
+from ...floating_ip.model import FLOATING_IP, FloatingIp
+from ...network.model import NETWORK, Network
+from ...port.model import PORT, Port
+from ...security_group.model import SECURITY_GROUP
+from ...subnet.model import SUBNET
 from ..model import Server
 from ..read import NIC_TAGS
 from ..wanted import Nic

@@ -13,10 +13,12 @@ from ...._core.resource import Ref
 from ...._json import Json, without_nulls
 from ...._unknown import KNOWN_AFTER_APPLY, is_unknown
 from ...._wording import shown
-from ...floating_ip import FLOATING_IP
-from ...lookups import NETWORK, SECURITY_GROUP, SUBNET, Network
-from ...neutron import KEPT_DESCRIPTION
-from ...port import PORT, Port, unknown_addresses
+from ...floating_ip.model import FLOATING_IP
+from ...network.model import NETWORK, Network
+from ...neutron.model import KEPT_DESCRIPTION
+from ...port.model import PORT, Port, unknown_addresses
+from ...security_group.model import SECURITY_GROUP
+from ...subnet.model import SUBNET
 from ..describe import group_names
 from ..model import Server
 from ..record.format import own_description
@@ -115,7 +117,7 @@ def design_nic(
     else:  # What the entry omits must be as on a new port.
         port, is_secured = (
             reused,
-            _network(builder, nic).port_security if nic.port_security is None else nic.port_security,
+            _network(builder, nic).port_security_enabled if nic.port_security is None else nic.port_security,
         )
         nic = replace(nic, port_security=is_secured, address_pairs=nic.address_pairs or ())
         groups = default_group(builder.catalog) if groups is None else groups
@@ -170,7 +172,7 @@ def _new_port(
     holders: Sequence[Server],
     spare: Sequence[Port],
 ) -> PlannedNic:
-    is_secured = network.port_security if nic.port_security is None else nic.port_security
+    is_secured = network.port_security_enabled if nic.port_security is None else nic.port_security
     _check_security(builder, nic, is_secured)
     if not network.has_subnets:
         builder.note_missing("network", f"network: the network {network} has no subnet")
@@ -179,7 +181,7 @@ def _new_port(
     attributes = {
         "fixed_ips": [*fixed_ips(builder, nic, network.id, [*spare, *to_delete]), *inherited] or None,
         "security_groups": list(groups) if groups is not None and is_secured else None,
-        "port_security_enabled": None if is_secured == network.port_security else is_secured,
+        "port_security_enabled": None if is_secured == network.port_security_enabled else is_secured,
         "allowed_address_pairs": pair_entries(nic.address_pairs or ()) or None,
         "binding:vnic_type": None if nic.vnic_type == "normal" else nic.vnic_type,
     }

@@ -10,8 +10,8 @@ from ...._core.job import Prediction, despite_lost_replies
 from ...._core.plan import Step
 from ...._errors import CloudError, TaskError
 from ...._json import Json
-from ...floating_ip import FLOATING_IP, FloatingIp
-from ...port import PORT, Port
+from ...floating_ip.model import FLOATING_IP, FloatingIp
+from ...port.model import PORT, Port
 from ..job import LockedStep, ServerJob, predict_edit, predicted_server
 from ..model import PLUGGABLE
 from ..watch import await_server

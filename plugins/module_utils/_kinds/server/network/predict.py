@@ -8,10 +8,11 @@ from dataclasses import replace
 from ...._core.job import Prediction
 from ...._core.overlay import Overlay
 from ...._json import Json
-from ...._unknown import KNOWN_AFTER_APPLY
-from ...floating_ip import FLOATING_IP, FloatingIp
-from ...lookups import NETWORK, SUBNET, Subnet
-from ...port import PORT, Port, parse_port, port_json
+from ...._unknown import KNOWN_AFTER_APPLY, Origin
+from ...floating_ip.model import FLOATING_IP, FloatingIp
+from ...network.model import NETWORK
+from ...port.model import PORT, Port, parse_port, port_json
+from ...subnet.model import SUBNET, Subnet
 from ..job import predict_edit, predicted_server
 from ..model import Server
 from ..read import NIC_TAGS
@@ -23,29 +24,39 @@ from .request import NewNic
 
 def predict_port(run: Prediction, nic: NewNic) -> str:
     """Predict that the NIC's port is made, or that the one it names is edited. Return its id."""
-    catalog, port_id, attributes = run.catalog, nic.port_id, nic.attributes
-    if port_id is None:
-        network, scope = catalog.get(NETWORK, nic.network_id), scope_of(catalog, nic.network_id)
-        is_secured = attributes.get("port_security_enabled", network is None or network.port_security)
-        port = Port(
-            run.placeholders.new_id(run.origin("port", scope)),
-            "",
-            "" if nic.is_made_by_nova else own_description(catalog.project_id, run.plan.key),
-            nic.network_id,
-            run.placeholders.new_mac(run.origin("mac", scope)),
-            groups=default_group(catalog) if is_secured and "security_groups" not in attributes else (),
-            port_security=is_secured,
-            created=run.placeholders.now(),
-        )
-        subnets = catalog.search(SUBNET, network_id=nic.network_id)
-        first = {each.ip_version: each.id for each in reversed(subnets) if not each.automatic}
-        asked = attributes.get("fixed_ips") or [{"subnet_id": each} for version, each in sorted(first.items())]
-        automatic = [
-            {"subnet_id": each.id} for each in subnets if each.automatic and {"subnet_id": each.id} not in asked
-        ]
-        port_id, attributes = catalog.put(PORT, port).id, attributes | {"fixed_ips": [*asked, *automatic] or [{}]}
-    predict_port_edit(run, port_id, attributes)
-    return port_id
+    if nic.port_id:
+        predict_port_edit(run, nic.port_id, nic.attributes)
+        return nic.port_id
+    new_id = run.placeholders.new_id(_origin(run, "port", nic.network_id))
+    description = "" if nic.is_made_by_nova else own_description(run.catalog.project_id, run.plan.key)
+    predict_new_port(run, Port(new_id, "", description, network_id=nic.network_id), nic.attributes)
+    return new_id
+
+
+def predict_new_port(run: Prediction, blank: Port, attributes: Json) -> None:
+    """Add the port that Neutron would make with these attributes."""
+    catalog, network = run.catalog, run.catalog.get(NETWORK, blank.network_id)
+    is_secured = attributes.get("port_security_enabled", network is None or network.port_security_enabled)
+    port = replace(
+        blank,
+        mac=run.placeholders.new_mac(_origin(run, "mac", blank.network_id)),
+        groups=default_group(catalog) if is_secured and "security_groups" not in attributes else (),
+        port_security=is_secured,
+        created=run.placeholders.now(),
+    )
+    subnets = catalog.search(SUBNET, network_id=blank.network_id)
+    first = {each.ip_version: each.id for each in reversed(subnets) if not each.automatic}
+    usual = [{"subnet_id": each} for version, each in sorted(first.items())] or ([] if subnets else [{}])
+    asked = attributes.get("fixed_ips", usual)
+    automatic = [{"subnet_id": each.id} for each in subnets if each.automatic and {"subnet_id": each.id} not in asked]
+    predict_port_edit(run, catalog.put(PORT, port).id, attributes | {"fixed_ips": [*asked, *automatic]})
+
+
+def _origin(run: Prediction, attribute: str, network_id: str) -> Origin:
+    """Return the origin of a value of a port, which is the plan's resource or a NIC of its server."""
+    if run.plan.kind == "port":
+        return run.origin({"mac": "mac_address"}.get(attribute, attribute))
+    return run.origin(attribute, scope_of(run.catalog, network_id))
 
 
 def predict_port_edit(run: Prediction, port_id: str, attributes: Json) -> None:
@@ -57,10 +68,12 @@ def predict_port_edit(run: Prediction, port_id: str, attributes: Json) -> None:
         subnet_id = request.get("subnet_id", KNOWN_AFTER_APPLY)
         subnets = catalog.search(SUBNET, network_id=port.network_id)
         subnet = next((each for each in subnets if each.id == subnet_id), Subnet("", ""))
-        origin = run.origin(f"fixed_ip_v{subnet.ip_version}", scope_of(catalog, port.network_id))
+        origin = _origin(run, f"fixed_ip_v{subnet.ip_version}", port.network_id)
         return request.get("ip_address") or run.placeholders.new_address(origin, subnet.cidr), subnet_id
 
-    raw: Json = port_json(port) | attributes | {"fixed_ips": [], "tags": port.tags}
+    raw: Json = (
+        port_json(port) | {"admin_state_up": port.admin_state_up} | attributes | {"fixed_ips": [], "tags": port.tags}
+    )
     raw["allowed_address_pairs"] = [{"mac_address": port.mac} | pair for pair in raw["allowed_address_pairs"]]
     addresses = dict(map(address, attributes["fixed_ips"])) if "fixed_ips" in attributes else port.addresses
     catalog.put(PORT, replace(parse_port(raw), addresses=addresses))

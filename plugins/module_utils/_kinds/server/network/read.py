@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...._core.catalog import Catalog
-from ...floating_ip import FLOATING_IP
-from ...port import PORT
+from ...floating_ip.model import FLOATING_IP
+from ...port.model import PORT
 from ..model import Server, with_ports
 from ..record.format import fleet_tag, own_description
 from .match import floating_ips_on

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ...._json import Json
-from ...floating_ip import FloatingIp
+from ...floating_ip.model import FloatingIp
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import Union
 from ...._core.catalog import Catalog
 from ...._core.plan import Action, Change, Removal, Step, change
 from ...._core.resource import Ref
-from ...floating_ip import FloatingIp
-from ...port import Port
+from ...floating_ip.model import FloatingIp
+from ...port.model import Port
 from ...volume.model import Volume
 from ..model import Server
 from ..record.format import own_description

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
 
+from ...._core.owner import tag_label
 from ...._digest import Secret, digest
-from ...neutron import OWN_DESCRIPTION
+from ...neutron.model import OWN_DESCRIPTION
 
 PREFIX = "sp1."
 
@@ -131,7 +132,7 @@ def entry_of(project_id: str, subject: str, facts: Iterable[object], assumed: bo
 
 def fleet_label(name: str) -> str:
     """Return what stands for a fleet in a tag: its name if that fits, and otherwise a digest of it."""
-    return name if re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,49}", name) else "-" + digest(24, "sp1", "fleet", name)
+    return tag_label("fleet", name, 50)
 
 
 def fleet_tag(label: str) -> str:

@@ -11,8 +11,8 @@ from ...._core.plan import Change, Removal, change
 from ...._core.resource import Ref
 from ...._unknown import is_unknown
 from ...._wording import HIDDEN
-from ...lookups import NETWORK
-from ...port import Port
+from ...network.model import NETWORK
+from ...port.model import Port
 from ..create.request import NewServer
 from ..describe import group_names, shown_metadata
 from ..fields import FIELDS, PLAIN_FIELDS

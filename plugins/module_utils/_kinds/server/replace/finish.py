@@ -8,8 +8,8 @@ from ipaddress import ip_address
 
 from ...._core.catalog import Catalog
 from ...attachment.steps import Attach, FlagVolume
-from ...floating_ip import FLOATING_IP, FloatingIp
-from ...port import Port
+from ...floating_ip.model import FLOATING_IP, FloatingIp
+from ...port.model import Port
 from ...volume.model import Volume
 from ..fields import EDITABLE_FIELDS, FIELDS, PLAIN_FIELDS
 from ..model import Server

@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 from ...._core.catalog import Catalog
 from ...._core.resource import Ref
 from ...._unknown import is_unknown
-from ...floating_ip import FloatingIp
-from ...lookups import NETWORK, SUBNET, ZONE
-from ...port import Port
+from ...floating_ip.model import FloatingIp
+from ...lookups import ZONE
+from ...network.model import NETWORK
+from ...port.model import Port
+from ...subnet.model import SUBNET
 from ...volume.model import VOLUME
 from ..disks.match import identity
 from ..fields import PLAIN_FIELDS
@@ -111,7 +113,7 @@ def _says_it_all(builder: ServerBuilder, entry: Nic, nic: Nic) -> bool:
     found_again = [each for each in nic.inherited_floating_ips if each.name == entry.floating_ip or each.is_own][:1]
     return (
         set(groups) <= set(default_group(builder.catalog) if listed is None else listed)
-        and (entry.port_security is not None or network is None or nic.port_security == network.port_security)
+        and (entry.port_security is not None or network is None or nic.port_security == network.port_security_enabled)
         and (nic.address_pairs or None, nic.tag) == (entry.address_pairs or None, entry.tag)
         and nic.vnic_type in (entry.vnic_type, "normal")
         and not nic.inherited_subnets
@@ -185,7 +187,7 @@ def _subnets_to_keep(catalog: Catalog, nic: Nic, port: Port) -> tuple[str, ...]:
         for each in subnets.values()
         if (nic.subnet and nic.subnet.names(each.id, each.name)) or any(map(each.holds, addresses))
     ]
-    if not (named or has_choice) or any(each.is_segment for each in subnets.values()):
+    if not (named or has_choice) or any(each.segment_id for each in subnets.values()):
         return ()
     for subnet in named:
         same_family = [each for each in held if each.ip_version == subnet.ip_version]

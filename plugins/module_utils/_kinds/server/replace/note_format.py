@@ -13,7 +13,7 @@ from typing import Union
 from ...._core.catalog import Catalog
 from ...._digest import digest
 from ...._json import Json
-from ...port import Port
+from ...port.model import Port
 from ...volume.model import SERVER_MARK, VOLUME, Volume
 from ..model import EDITABLE, Server
 from ..network.match import leftovers

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ...._core.job import Prediction
 from ...._core.plan import Step
 from ...._json import Json
-from ...port import PORT, Port
+from ...port.model import PORT, Port
 from ...volume.model import OWN_KEYS, SERVER_MARK, VOLUME, Volume
 from ..job import ServerJob
 from ..model import EDITABLE, Server

@@ -9,8 +9,8 @@ from ...._core.builder import PlanBuilder
 from ...._core.catalog import Catalog
 from ...._json import Json
 from ...._unknown import is_unknown
-from ...lookups import NETWORK
-from ...port import Port
+from ...network.model import NETWORK
+from ...port.model import Port
 from ...volume.model import DISK_MARK, Volume
 from ..create.request import NewServer
 from ..model import EDITABLE, Server

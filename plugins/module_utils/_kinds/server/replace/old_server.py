@@ -10,9 +10,9 @@ from ...._core.overlay import Overlay
 from ...._core.resource import timestamp
 from ...._json import Json
 from ...._versions import SHOWS_DEVICE_TAGS
-from ...floating_ip import FLOATING_IP, FloatingIp
-from ...lookups import SERVER_GROUP
-from ...port import PORT, Port, parse_port, port_json
+from ...floating_ip.model import FLOATING_IP, FloatingIp
+from ...port.model import PORT, Port, parse_port, port_json
+from ...server_group.model import SERVER_GROUP
 from ...volume.model import VOLUME
 from ..describe import likely_flavor_id
 from ..fields import plain_body

@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator
 from ...._core.builder import PlanBuilder
 from ...._unknown import KNOWN_AFTER_APPLY, is_unknown
 from ...._wording import counted
-from ...lookups import NETWORK, SERVER_GROUP
+from ...network.model import NETWORK
 from ...quota import headroom
+from ...server_group.model import SERVER_GROUP
 from ...volume.model import VOLUME
 from ..create.request import NewServer
 from ..disks.new_disk import is_scratch

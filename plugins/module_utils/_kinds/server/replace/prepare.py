@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...._core.plan import Step
 from ...attachment.steps import Detach, FlagVolume
-from ...port import Port, fixed_ips_json
+from ...port.model import Port, fixed_ips_json
 from ..model import EDITABLE, SHELVED, Server
 from ..network.floating_ip_steps import MoveFloatingIp
 from ..network.port_steps import EditPort, PreparePort, Unplug

@@ -8,7 +8,7 @@ from ...._core.builder import PlanBuilder
 from ...._core.plan import Step
 from ...._versions import EDITS_FLAG
 from ...attachment.steps import FlagVolume
-from ...floating_ip import FLOATING_IP, FloatingIp
+from ...floating_ip.model import FLOATING_IP, FloatingIp
 from ...volume.model import Volume
 from ..delete.steps import Delete
 from ..disks.match import attached_volumes, root_volume, was_made_at_boot

@@ -11,8 +11,8 @@ from ...._core.job import Prediction
 from ...._core.plan import Change, Plan, Step, change, undoing
 from ...._versions import EDITS_FLAG
 from ...attachment.steps import Attach, FlagVolume
-from ...floating_ip import FLOATING_IP
-from ...port import PORT, Port, port_json
+from ...floating_ip.model import FLOATING_IP
+from ...port.model import PORT, Port, port_json
 from ...volume.model import DISK_MARK, VOLUME, Volume
 from ...volume.reservations import clear_stale_reservations
 from ...volume.steps import DeleteVolume

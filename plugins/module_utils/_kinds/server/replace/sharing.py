@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
 
-from ...lookups import NETWORK
-from ...port import Port
+from ...network.model import NETWORK
+from ...port.model import Port
 from ...volume.model import Volume
 from ..disks.match import attached_volumes, identity, root_volume
 from ..disks.new_disk import option_facts

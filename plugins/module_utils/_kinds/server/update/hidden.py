@@ -10,7 +10,7 @@ from ...._arguments.common import ALLOW_REBUILD, ALLOW_REPLACE
 from ...._core.resource import id_of
 from ...._digest import Secret
 from ...._wording import HIDDEN
-from ...lookups import SERVER_GROUP
+from ...server_group.model import SERVER_GROUP
 from ..normalise import query_text
 from ..wanted import Hints, as_nova_shows
 from .builder import ServerBuilder

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from ...._core.catalog import Catalog
-from ...port import Port
+from ...port.model import Port
 from ...volume.model import Volume
 from ..disks.match import match_disks
 from ..model import Server

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ...._core.plan import Plan, Step, change, undoing
-from ...port import Port
+from ...port.model import Port
 from ...volume.model import Volume
 from ...volume.steps import DeleteVolume
 from ..describe import describe_server

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from ...._arguments.common import ALLOW_REBUILD
 from ...._core.resource import Ref
-from ...lookups import KEY_PAIR
+from ...key_pair.model import KEY_PAIR
 from ..describe import shown_metadata
 from ..fields import EDITABLE_FIELDS, plain_body
 from ..model import POWER_STATE_OF

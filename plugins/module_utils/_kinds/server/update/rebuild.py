@@ -7,7 +7,8 @@ from dataclasses import replace
 from ...._core.plan import Action
 from ...._json import Json
 from ...._versions import LAST_WITH_PERSONALITY, REBUILDS_USER_DATA
-from ...lookups import IMAGE, KEY_PAIR, Image
+from ...key_pair.model import KEY_PAIR
+from ...lookups import IMAGE, Image
 from ..fields import FIELDS, plain_body
 from ..flavor import make_room_for
 from ..image import change_image, check_image_fits, image_facts, resolve_image

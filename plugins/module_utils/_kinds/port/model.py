@@ -6,11 +6,10 @@ import ipaddress
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from .._core.resource import timestamp
-from .._json import Json
-from .._unknown import KNOWN_AFTER_APPLY, Unknown, is_unknown
-from .floating_ip import FloatingIp
-from .neutron import BULK_FROM, NetworkResource, NeutronType
+from ..._json import Json
+from ..._unknown import KNOWN_AFTER_APPLY, Unknown, is_unknown
+from ..floating_ip.model import FloatingIp
+from ..neutron.model import BULK_FROM, NetworkResource, NeutronType, common_fields
 
 
 @dataclass(frozen=True)
@@ -23,9 +22,8 @@ class Port(NetworkResource):
     address_pairs: frozenset[tuple[str, str]] = frozenset()
     vnic_type: str = "normal"
     device_id: str = ""
-    created: str = ""
     device_owner: str = ""
-    tags: tuple[str, ...] = ()
+    admin_state_up: bool = field(default=True, compare=False)
     floating_ips: tuple[FloatingIp, ...] = ()  # Known only for the ports of an observed server, and leftovers.
 
     @property
@@ -45,21 +43,21 @@ def unknown_addresses(versions: Iterable[int]) -> dict[str, str]:
 
 
 def parse_port(raw: Json) -> Port:
+    pairs = raw.get("allowed_address_pairs") or ()
     return Port(
         raw["id"],
         raw["name"],
-        raw.get("description") or "",
-        raw["network_id"],
-        raw["mac_address"],
-        {str(ipaddress.ip_address(ip["ip_address"])): ip["subnet_id"] for ip in raw["fixed_ips"]},
-        tuple(raw.get("security_groups") or ()),
-        raw.get("port_security_enabled", True),
-        frozenset((pair["ip_address"], pair["mac_address"]) for pair in raw.get("allowed_address_pairs") or ()),
-        raw.get("binding:vnic_type") or "normal",
-        raw["device_id"],
-        timestamp(raw.get("created_at")),
-        raw.get("device_owner") or "",
-        tuple(raw.get("tags") or ()),
+        network_id=raw["network_id"],
+        mac=raw["mac_address"],
+        addresses={str(ipaddress.ip_address(ip["ip_address"])): ip["subnet_id"] for ip in raw["fixed_ips"]},
+        groups=tuple(raw.get("security_groups") or ()),
+        port_security=raw.get("port_security_enabled", True),
+        address_pairs=frozenset((pair["ip_address"], pair["mac_address"]) for pair in pairs),
+        vnic_type=raw.get("binding:vnic_type") or "normal",
+        device_id=raw["device_id"],
+        device_owner=raw.get("device_owner") or "",
+        admin_state_up=raw.get("admin_state_up", True),
+        **common_fields(raw),
     )
 
 
@@ -97,6 +95,8 @@ PORT = NeutronType(
     ),
     bulk_from=BULK_FROM,
     bulk_filters=("name",),
-    filters={"fixed_ips": lambda port: [f"ip_address={address}" for address in port.addresses]},
-    prefers_own=True,
+    filters={
+        "fixed_ips": lambda port: [f"ip_address={address}" for address in port.addresses],
+        "security_groups": lambda port: port.groups,
+    },
 )

@@ -1,0 +1,9 @@
+"""The task of os_subnet_v2."""
+
+from __future__ import annotations
+
+from .._core.engine import resource_task
+from .._kinds.registry import KINDS
+from .._kinds.subnet.kind import SUBNET_KIND
+
+TASK = resource_task(SUBNET_KIND, KINDS)
