@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .._unknown import KNOWN_AFTER_APPLY, has_placeholder
+from .refs import has_ref, is_mangled
 from .validate import key_start
 from .values import GZIP_MAGIC, decode_base64
 
@@ -47,6 +48,17 @@ def placeholder_problems(arguments: Mapping[str, Any]) -> list[str]:
         or has_placeholder(value)
         or (key == "user_data_base64" and has_placeholder(_decoded(value)))
     ]
+
+
+def ref_problems(given: Mapping[str, Any], takes_refs: bool) -> Iterator[str]:
+    """Yield a problem for each ref that cannot be filled in."""
+    for path, key, value in _entries(given) if has_ref(given) or "user_data_base64" in str(given) else ():
+        is_encoded = key == "user_data_base64" and has_ref(_decoded(value))
+        if is_encoded or has_ref(key) or (isinstance(value, str) and has_ref(value)):
+            if not takes_refs:
+                yield f"{path} holds a ref, which only os_deployment takes: use the result of an earlier task"
+            elif is_encoded or has_ref(key) or is_mangled(value):
+                yield f"{path} holds a ref that another filter has changed, or that is a key, and it has no value yet"
 
 
 def _decoded(encoded: Any) -> str:

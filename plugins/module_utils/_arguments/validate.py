@@ -19,6 +19,7 @@ from ansible.module_utils.common.validation import check_type_bool, check_type_d
 from .._unknown import has_placeholder
 from .foreign_names import FOREIGN_NAMES
 from .option import Arguments, Option, Options, spellings
+from .refs import REF
 
 
 def plain(value: Any) -> Any:
@@ -106,6 +107,8 @@ def _value(option: Option, value: Any, problems: list[str], path: str) -> Any:
     try:
         if option.type == "list":
             return _list(option, value, problems, path)
+        if isinstance(value, str) and REF.search(value):  # It is checked once its value is known.
+            return value
         value = _CONVERTERS[option.type](option, value)
         if option.options is not None:
             value = clean(option.options, value, problems, f"{path}.")

@@ -12,6 +12,7 @@ from typing import Any, Callable
 from .._json import without_nulls
 from .._unknown import KNOWN_AFTER_APPLY, has_placeholder
 from .option import Arguments
+from .refs import REF
 from .validate import key_start, scalar_text
 
 MAX_USER_DATA = 49149  # Nova takes 65,535 characters of base64.
@@ -44,7 +45,7 @@ def to_bytes(text: str) -> bytes:
 
 def known_length(text: str) -> int:
     """Return the length without the placeholders of a preview, whose values may be shorter than they are."""
-    return len(re.sub(_PLACEHOLDER, "", text))
+    return len(re.sub(f"{_PLACEHOLDER}|{REF.pattern}", "", text))
 
 
 def label(text: str) -> str:

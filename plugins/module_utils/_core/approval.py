@@ -45,7 +45,11 @@ def plan_ids(plan: Plan, show: Callable[[str], str] = str) -> list[str]:
 class Approval:
     """The ids of a reviewed plan."""
 
-    def __init__(self, ids: Iterable[str], resolve: Resolver = lambda origin: ()) -> None:
+    def __init__(
+        self, ids: Iterable[str], resolve: Resolver = lambda origin: (), show: Callable[[str], str] = str
+    ) -> None:
+        """Read the ids. `show` is as for `change_id`, for plans that rest on predictions."""
+        self._show = show
         self._resolve = resolve
         self._changes: dict[str, dict[tuple[str, ...], set[str]]] = defaultdict(lambda: defaultdict(set))
         self._removals: set[str] = set()
@@ -56,7 +60,7 @@ class Approval:
 
     def covers(self, plan: Plan, change: Change) -> bool:
         """Return whether the reviewed ids approve this change and all that it removes."""
-        may_remove = all(self._may_remove(plan, each) for each in change.removes)
+        may_remove = all(self._may_remove(plan, tuple(map(self._show, each))) for each in change.removes)
         if change.is_routine and change.removes:
             return may_remove or self._has(plan, change.part_of)
         if change.is_routine:
@@ -96,6 +100,7 @@ class Approval:
         places = sorted(place for token in tokens for place in parse_token(token))
 
         def as_reviewed(number: int, text: str) -> str:
+            text = self._show(text)
             for place in (each for each in places if each.text == number):
                 fitting = [value for value in self._values(plan, place.origin) if text.startswith(value, place.offset)]
                 if fitting:

@@ -115,6 +115,8 @@ class CloudCatalog:
         if any(map(_is_made_up, filters.values())):
             return []
         for name, value in filters.items():
+            if len(filters) == 1 and (of, name, value) in self._memory(of):
+                return list(self._memory(of)[of, name, value])
             index = self._index(of, name) if len(filters) == 1 and name in of.bulk_filters else None
             if index is not None and (value in index or not of.lists_other_projects):
                 return index.get(value, [])
@@ -130,9 +132,15 @@ class CloudCatalog:
         return [each for value in dict.fromkeys(values) for each in memory.get((of, name, value), ())]
 
     def remember(self, of: ResourceType[T], name: str, values: Iterable[str], found: Iterable[T]) -> None:
-        """Let `search_any` answer for these values from resources that are known to include all that match."""
+        """Let the searches answer for these values from resources that are known to include all that match."""
         index = _indexed(of, name, found)
+        self._memory(of).update({(of, each.id): [each] for alike in index.values() for each in alike})
         self._memory(of).update({(of, name, value): index.get(value, []) for value in values})
+
+    def read_in_bulk(self, types: Iterable[ResourceType[Any]]) -> None:
+        """Answer even the first look-up of these types from a list of all that the project has."""
+        self.in_bulk = True
+        self._asked.update({of: of.bulk_from or 0 for of in types})
 
     def ask(self, question: Question[S, A], subject: S) -> A:
         if _is_made_up(subject):

@@ -6,6 +6,7 @@ A lost reply or a conflict is handled as a run that died would be: by reading th
 from __future__ import annotations
 
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -65,7 +66,7 @@ class Attempt:
             if plan.is_settled:
                 return replace(plan, warnings=tuple(dict.fromkeys(first.warnings + plan.warnings)))
             is_final = is_final or (creates >= MAX_CREATES and plan.next_goal is not None)
-            _check_remainder(first, plan, permission, is_final, self.retries)
+            check_remainder(Approval(plan_ids(first)), plan, permission, is_final, self.retries)
 
     def job(self, plan: Plan) -> Job:
         return self.kind.job(self.cloud, self.catalog, plan, self.remaining)
@@ -88,8 +89,8 @@ class Attempt:
         clock.sleep(pause, "look at the cloud again")
 
 
-def _check_remainder(
-    first: Plan, plan: Plan, permission: Permission, is_final: bool, retries: list[LookAgainError]
+def check_remainder(
+    shown: Approval, plan: Plan, permission: Permission, is_final: bool = False, retries: Sequence[LookAgainError] = ()
 ) -> None:
     """Fail unless what is left to do may still be tried, and is part of what was shown and permitted."""
     earlier = f"{retries[-1]} " if retries else ""
@@ -100,7 +101,6 @@ def _check_remainder(
     left = "; ".join(map(in_words, plan.changes))
     if is_final:
         raise CloudError(f"The cloud accepted every request for {plan.name}, but does not show the outcome: {left}.")
-    shown = Approval(plan_ids(first))
     if not all(shown.covers(plan, each) for each in plan.changes):
         raise CloudError(
             f"{earlier}{plan.name} was changed by someone else while this task ran; now {left}. Run it again."

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from .._wording import aligned, counted, noun, one_line, shown, wrapped
+from .._wording import aligned, counted, noun, one_line, shown, some, wrapped
 from .folding import Fold, fold_texts
+from .kind import TaskPlan
 from .plan import ACTIONS, Action, Change, Plan
 
 ERASES = "!! ERASES DATA"
+REFUSED = "!! REFUSED"
 OPENS = "!! OPEN TO EVERYONE"
 
 _SIGNS: dict[Action, str] = {"create": "+", "replace": "-/+", "delete": "-"}
@@ -67,13 +70,24 @@ def _erases(plan: Plan) -> bool:
 
 
 def _heading(plan: Plan, subject: str) -> str:
+    if not plan.changes:
+        return f"! {subject} cannot be planned"
     fate = PARTICIPLES[plan.action]
     fate = fate.upper() if _erases(plan) else f"{fate} in place" if plan.action == "update" else fate
     return f"{_SIGNS.get(plan.action, '~')} {subject} will be {fate}"
 
 
-def _lines(plan: Plan) -> list[str]:
-    return [*change_lines(plan.changes), *(one_line(f"? {doubt}") for doubt in plan.doubts)]
+def _lines(plan: Plan, reasons: Sequence[str] = ()) -> list[str]:
+    """Return the lines of a plan. A change that a reason names is marked, and any other reason gets a line."""
+    named = {line for reason in reasons for line in reason.splitlines()[1:]}
+    changes = [
+        replace(each, effect=f"{each.effect} {REFUSED}".strip())
+        if named and one_line(in_words(each)) in named
+        else each
+        for each in plan.changes
+    ]
+    problems = [f"{REFUSED}: {reason}" for reason in reasons if "\n" not in reason]
+    return [*change_lines(changes), *(problems or (one_line(f"? {doubt}") for doubt in plan.doubts))]
 
 
 def render(plan: Plan) -> str:
@@ -82,18 +96,38 @@ def render(plan: Plan) -> str:
     return "\n".join([_heading(plan, f"{noun(plan.kind)} {shown(plan.name)}"), *lines, ""])
 
 
-def render_many(plans: Sequence[Plan]) -> str:
+def render_group(planned: TaskPlan, reasons: Sequence[Sequence[str]] = ()) -> str:
+    """Return the diff of a group. `reasons` has those against each item, if they are to be shown."""
+    plans = [item.plan for item in planned.shown if item.plan.is_settled or not item.is_held_back]
+    pending = [item.name for item in planned.shown if item.is_held_back and not item.plan.is_settled]
+    refused = {id(item.plan): own for item, own in zip(planned.items, reasons) if own}
+    return render_many(plans, refused) + (f"Left for later by limit: {some(pending)}.\n" if pending else "")
+
+
+def render_many(plans: Sequence[Plan], refused: Mapping[int, Sequence[str]] | None = None) -> str:
     """Return the diff of several plans, in which resources with the same changes share one block.
 
-    What erases data comes first, and is named again at the end.
+    What erases data comes first, and is named again at the end. Then comes what opens to everyone, and then the rest,
+    kind by kind. `refused` has the reasons against a plan by its `id()`.
     """
-    changing = [plan for plan in plans if plan.changes]
-    changing.sort(key=lambda plan: (_erases(plan), ACTIONS.index(plan.action)), reverse=True)
-    groups = fold_texts([((plan.kind, plan.action), plan.name, _lines(plan)) for plan in changing])
+    reasons, order = refused or {}, list(dict.fromkeys(plan.kind for plan in plans))
+
+    def weight(plan: Plan) -> tuple[object, ...]:
+        return (
+            _erases(plan),
+            any(each.opens for each in plan.changes),
+            -order.index(plan.kind),
+            ACTIONS.index(plan.action),
+        )
+
+    changing = sorted((plan for plan in plans if plan.changes or id(plan) in reasons), key=weight, reverse=True)
+    groups = fold_texts(
+        [((plan.kind, plan.action), plan.name, _lines(plan, reasons.get(id(plan), ()))) for plan in changing]
+    )
     blocks = [_block([changing[position] for position in group.positions], group) for group in groups]
 
     counts = Counter(plan.action for plan in changing)
-    totals = ", ".join(f"{counts[action]} to {action}" for action in ACTIONS if counts[action])
+    totals = ", ".join(f"{counts[action]} to {action}" for action in ACTIONS[1:] if counts[action])
     ending = [f"Plan: {totals or 'no changes'}; {len(plans) - len(changing)} unchanged."]
     if erased := [plan for plan in plans if _erases(plan)]:
         kinds = " and ".join(
@@ -105,7 +139,8 @@ def render_many(plans: Sequence[Plan]) -> str:
 
 def _block(plans: Sequence[Plan], fold: Fold) -> str:
     if len(plans) == 1:
-        return render(plans[0])
+        heading = _heading(plans[0], f"{noun(plans[0].kind)} {shown(plans[0].name)}")
+        return "\n".join([heading, *(_INDENT + line for line in fold.lines), ""])
     names = [shown(plan.name) for plan in plans]
     lines = [_heading(plans[0], counted(len(plans), noun(plans[0].kind))) + ":"]
     lines += [f"  {line}" for line in wrapped(", ".join(names), 108)]

@@ -5,16 +5,16 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from typing import Any, Callable
 
 from .._cloud.cloud import Cloud
 from .._json import Json
 from .._unknown import NEW_ID, SUCCESSOR, Origin
 from .._wording import noun, one_line
-from .approval import Resolver
+from .approval import Approval, Resolver, plan_ids
 from .catalog import CloudCatalog
-from .converge import Attempt
+from .converge import Attempt, check_remainder
 from .diff import render
 from .forecast import Forecast
 from .guard import Permission, merged_objections, objections, permission_of, refusal
@@ -35,36 +35,40 @@ class Outcome:
 
     planned: TaskPlan
     results: list[Json]  # One for each item.
+    reasons: list[list[str]]  # Those against each item.
     shared: Json  # What the task's own result gets: the refusal, the stats and the target.
 
 
 def execute(run: Run, kinds: Sequence[Kind[Any, Any]], planner: Planner) -> Outcome:
     """Carry out a task. `kinds` are all that an approval can refer to."""
     forecast, is_preview = run.forecast, run.context.check_mode
-    permission = permission_of(run.arguments, is_preview, _resolver(run.cloud, kinds))
+    permission = permission_of(run.arguments, is_preview, _resolver(run.cloud, kinds), forecast.placeholders.show)
     planned = _plan(forecast, planner)
     is_predicted = is_preview and bool(planned.due) and not run.context.is_trial
     with forecast.turn() if is_predicted else contextlib.nullcontext(False) as is_outdated:
         planned = _plan(forecast, planner) if is_outdated else planned
+        if planned.trial:
+            forecast.placeholders.join(planned.trial.placeholders)
         own, reasons = _objections(planned, permission)
         if is_predicted and (run.context.is_review or not reasons):
-            forecast.add(planned.due)
+            forecast.add(planned)
 
-    scheduler = Scheduler(planned, run.cloud.clock, partial(_apply, run, planned, permission))
-    done = {} if reasons or is_preview else scheduler.run()
+    applier = _Applier(run, kinds, planned, permission)
+    done = {} if reasons or is_preview else Scheduler(planned, run.cloud.clock, applier.apply).run()
     results = [
-        done.get(id(item)) or _untouched(run, item, each, bool(reasons)) for item, each in zip(planned.items, own)
+        done.get(item.key) or _untouched(run, item, each, bool(reasons)) for item, each in zip(planned.items, own)
     ]
     published = [
         item.plan
         for item, result in zip(planned.items, results)
-        if not item.is_held_back and (is_preview or (result["changed"] and not result.get("failed")))
+        if not (item.is_held_back or item.is_hidden)
+        and (is_preview or (result["changed"] and not result.get("failed")))
     ]
     shared = plan_stat(published, is_preview, forecast.placeholders.show)
     shared["target"] = run.cloud.session.target(run.cloud.clock)
     if reasons and planned.group:
         shared |= _refused(run, planned.group, reasons)
-    return Outcome(planned, results, shared)
+    return Outcome(planned, results, own, shared)
 
 
 def resource_task(kind: Kind[Any, Any], kinds: Sequence[Kind[Any, Any]]) -> Task:
@@ -96,7 +100,10 @@ def _plan(forecast: Forecast, planner: Planner) -> TaskPlan:
 
 def _objections(planned: TaskPlan, permission: Permission) -> tuple[list[list[str]], list[str]]:
     """Return the reasons against each item, and those against the task."""
-    own = [[] if item.is_held_back else objections(item.plan, permission) for item in planned.items]
+    own = [
+        [] if item.is_held_back or item.is_hidden else objections(item.plan, _for_item(permission, item))
+        for item in planned.items
+    ]
     return own, [*map(one_line, planned.problems), *merged_objections(zip((item.name for item in planned.items), own))]
 
 
@@ -123,22 +130,49 @@ def _untouched(run: Run, item: Item, reasons: Sequence[str], is_task_refused: bo
     return previewed(item, show)
 
 
-def _apply(run: Run, planned: TaskPlan, permission: Permission, item: Item) -> Json:
-    """Apply one item and return its result. After a failure, take the plan's way back if it has one."""
-    cloud = run.cloud.for_resource(is_quiet=planned.group is not None)
-    attempt = Attempt(cloud, run.forecast.source, item.kind)
-    waits = run.arguments["wait"] or (item.goal.present and planned.prunes)  # The old go only once the new ones run.
-    try:
-        return applied(item, attempt.converge(item.goal, item.plan, permission, waits), attempt.remaining)
-    except Exception as error:
-        message, writes = explain(error, cloud.session.scrub), cloud.journal.done
-        if item.plan.rollback and not cloud.clock.is_stopped:  # With time of its own, in case that was what ran out.
-            extended = cloud.with_extra_time(max(cloud.clock.timeout, _LEAST_TIME_TO_ROLL_BACK))
-            message += " " + cloud.session.scrub(
-                item.kind.roll_back(replace(attempt, cloud=extended, retries=[]), item.plan)
-            )
-        message += f" Requests sent: {'; '.join(dict.fromkeys(writes))}." if writes else " Nothing was changed."
-        return not_applied(item, failed=True, changed=bool(writes), msg=message, done=list(writes))
+def _for_item(permission: Permission, item: Item) -> Permission:
+    return permission if item.consents is None else replace(permission, consents=item.consents)
+
+
+class _Applier:
+    """Applies the items of one task, and keeps the outcome of each for those that follow."""
+
+    def __init__(self, run: Run, kinds: Sequence[Kind[Any, Any]], planned: TaskPlan, permission: Permission) -> None:
+        self._run = run
+        self._kinds = kinds
+        self._planned = planned
+        self._permission = permission
+        self._outcomes = {item.key: item.plan.outcome or {} for item in planned.items if not item.plan.changes}
+
+    def apply(self, item: Item) -> Json:
+        """Apply one item and return its result. After a failure, take the plan's way back if it has one."""
+        run, planned, show = self._run, self._planned, self._run.forecast.placeholders.show
+        cloud = run.cloud.for_resource(is_quiet=planned.group is not None)
+        attempt, permission = Attempt(cloud, run.forecast.source, item.kind), _for_item(self._permission, item)
+        # The old go only once the new ones run.
+        waits = run.arguments["wait"] or (item.goal.present and planned.prunes) or item.key in planned.awaited
+        rollback = None
+        try:
+            goal, plan = item.goal, item.plan
+            if (
+                item.renew
+            ):  # It was planned on predictions, so it is planned again, and must stay within what was shown.
+                goal = item.renew(self._outcomes)
+                plan = attempt.plan_again(goal)
+                check_remainder(Approval(plan_ids(item.plan, show), _resolver(cloud, self._kinds)), plan, permission)
+            rollback = plan if plan.rollback else None
+            last = attempt.converge(goal, plan, permission, waits) if plan.changes else plan
+        except Exception as error:
+            message, writes = explain(error, cloud.session.scrub), cloud.journal.done
+            if rollback and not cloud.clock.is_stopped:  # With time of its own, in case that was what ran out.
+                extended = cloud.with_extra_time(max(cloud.clock.timeout, _LEAST_TIME_TO_ROLL_BACK))
+                message += " " + cloud.session.scrub(
+                    item.kind.roll_back(replace(attempt, cloud=extended, retries=[]), rollback)
+                )
+            message += f" Requests sent: {'; '.join(dict.fromkeys(writes))}." if writes else " Nothing was changed."
+            return not_applied(item, show, failed=True, changed=bool(writes), msg=message, done=list(writes))
+        self._outcomes[item.key] = last.outcome or {}
+        return applied(item, last, attempt.remaining, show)
 
 
 def _resolver(cloud: Cloud, kinds: Sequence[Kind[Any, Any]]) -> Resolver:

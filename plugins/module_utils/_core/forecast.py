@@ -8,23 +8,19 @@ from __future__ import annotations
 
 import contextlib
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from .._cloud.cloud import Cloud
 from .._cloud.shared import locked, write_privately
 from .._digest import digest
-from .._unknown import Origin
 from .catalog import Catalog, CloudCatalog
-from .job import Prediction
-from .kind import Item
+from .kind import TaskPlan, Trial
 from .observer import Observer
 from .overlay import Overlay
 from .placeholders import Placeholders
-from .resource import id_of
 
 _GAP = "gap"
-_MAX_PLANS = 4  # For one resource: undo an unfinished replace, end it, create, and then complete.
 
 
 class Forecast:
@@ -55,13 +51,15 @@ class Forecast:
         with locked(self._directory / "lock"):
             yield self._catch_up(self._directory)
 
-    def add(self, items: Iterable[Item]) -> None:
+    def add(self, planned: TaskPlan) -> None:
         """Predict the outcome of these plans, for the tasks that follow. Only during a `turn`."""
         if self._directory is None:
             return
         try:
-            for item in items:
-                self._predict(item)
+            if planned.trial:
+                self._overlay.absorb(planned.trial.overlay)
+            for item in () if planned.trial else planned.due:
+                Trial(self._overlay, self.placeholders).add(item)
         except Exception:  # This task's own plan is right all the same, and later tasks say that they cannot see it.
             note_gap(self._directory)
         else:
@@ -77,26 +75,6 @@ class Forecast:
             self.placeholders.load(placeholders)
             self._count += 1
         return self._count > start
-
-    def _predict(self, item: Item) -> None:
-        """Predict the plan's steps, and those of the plans that the real run goes on with."""
-        kind, goal, plan, overlay = item.kind, item.goal, item.plan, self._overlay
-        lookups = {each.lookup for each in plan.missing if each.lookup}
-        for of, name in sorted(lookups, key=lambda lookup: (lookup[0].label, lookup[1])):
-            if of.stand_in and not overlay.search(of, name=name):
-                new_id = self.placeholders.new_id(Origin(of.label.lower().replace(" ", "_"), name, "id"))
-                overlay.put(of, of.stand_in(new_id, name, overlay.project_id), is_stand_in=True)
-        for number in range(_MAX_PLANS):
-            if number or lookups:
-                plan = kind.plan(overlay, goal, kind.find(overlay, goal))
-            if plan.problems:
-                return
-            run = Prediction(overlay, self.placeholders, plan, id_of(plan.before) or "")
-            for step in plan.steps:
-                step.predict(run)
-            if plan.next_goal is None or plan.optional_wait:
-                return
-            goal = plan.next_goal
 
 
 def is_started(directory: Path) -> bool:

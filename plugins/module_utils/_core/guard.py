@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Callable
 
 from .._arguments.common import CONSENTS
 from .._wording import abridged, one_line, some
@@ -22,14 +23,23 @@ class Permission:
     approval: Approval | None = None
 
 
+def consents_of(arguments: Mapping[str, object]) -> frozenset[str]:
+    """Return the consents that the arguments give. Each includes the weaker ones."""
+    return frozenset(
+        CONSENTS[: max((index + 1 for index, name in enumerate(CONSENTS) if arguments.get(name)), default=0)]
+    )
+
+
 def permission_of(
-    arguments: Mapping[str, object], check_mode: bool, resolve: Resolver = lambda origin: ()
+    arguments: Mapping[str, object],
+    check_mode: bool,
+    resolve: Resolver = lambda origin: (),
+    show: Callable[[str], str] = str,
 ) -> Permission:
-    """Return what the arguments allow. Each consent includes the weaker ones, and a preview ignores expect_plan."""
-    grade = max((index + 1 for index, name in enumerate(CONSENTS) if arguments.get(name)), default=0)
+    """Return what the arguments allow. A preview ignores expect_plan."""
     reviewed = arguments.get("expect_plan")
-    approval = Approval(reviewed, resolve) if isinstance(reviewed, list) and not check_mode else None
-    return Permission(frozenset(CONSENTS[:grade]), check_mode, approval)
+    approval = Approval(reviewed, resolve, show) if isinstance(reviewed, list) and not check_mode else None
+    return Permission(consents_of(arguments), check_mode, approval)
 
 
 def objections(plan: Plan, permission: Permission) -> list[str]:

@@ -29,6 +29,14 @@ class Overlay:
         for name, entries in tables.items():
             self._tables[name].update(entries)
 
+    def absorb(self, upper: Overlay) -> None:
+        """Add the changes of an overlay that lies over this one."""
+        self._indexes.clear()
+        for name, entries in upper.added.items():
+            for key, value in entries.items():
+                if not (name.endswith(" before") and key in self._tables[name]):
+                    self._set(name, key, value)
+
     def put(self, of: ResourceType[T], resource: T, is_stand_in: bool = False) -> T:
         """Add a resource, or replace the one with its id, and return it."""
         self._change(of, resource.id, resource)

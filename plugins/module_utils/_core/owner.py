@@ -44,10 +44,11 @@ def deployments_of(marks: Iterable[str]) -> list[str]:
 class Owner:
     """The deployment and the entry that a resource belongs to. In each list of marks, the former ones come last."""
 
-    deployments: tuple[str, ...]
-    entries: tuple[str, ...] = ()  # None for a resource that is to be deleted.
+    deployments: tuple[str, ...]  # Empty where only an entry's mark is kept.
+    entries: tuple[str, ...] = ()
     adopts: bool = False
     renamed: tuple[str, ...] = ()  # The ids of the resources that have its marks and another name.
+    only_its_own: bool = False  # Another's resource with the same name is passed over, and not refused.
 
     @property
     def marks(self) -> frozenset[str]:
@@ -56,10 +57,12 @@ class Owner:
 
     def owns(self, resource: Named) -> bool:
         """Return whether the resource belongs to the deployment, for whichever entry."""
-        return not resource.owner_marks.isdisjoint(self.deployments)
+        return not (self.deployments and resource.owner_marks.isdisjoint(self.deployments))
 
     def is_entry_of(self, resource: Named) -> bool:
-        return self.owns(resource) and not resource.owner_marks.isdisjoint(self.entries)
+        return self.owns(resource) and (
+            resource.id in self.renamed or not resource.owner_marks.isdisjoint(self.entries)
+        )
 
     def is_sibling(self, resource: Named) -> bool:
         """Return whether the resource belongs to another entry of the deployment."""
@@ -73,12 +76,15 @@ def with_renamed(catalog: Catalog, of: ResourceType[T], owner: Owner | None, nam
         return named
     renamed = (each for each in (catalog.get(of, key) for key in owner.renamed) if each and owner.is_entry_of(each))
     found = list({each.id: each for each in (*named, *renamed)}.values())
-    return [each for each in found if not owner.is_sibling(each)] if any(map(owner.is_entry_of, found)) else found
+    if owner.only_its_own:
+        return list(filter(owner.is_entry_of, found))
+    has_own = owner.deployments and any(map(owner.is_entry_of, found))
+    return [each for each in found if not owner.is_sibling(each)] if has_own else found
 
 
 def check_owner(builder: PlanBuilder, owner: Owner | None, resource: Named) -> None:
     """Refuse a resource that is not the entry's, unless it is nobody's and may be adopted."""
-    if owner is None:
+    if owner is None or not owner.deployments:
         return
     others = deployments_of(resource.owner_marks)
     if others and not owner.owns(resource):

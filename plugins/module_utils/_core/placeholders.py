@@ -43,6 +43,15 @@ class Placeholders:
         counts = Counter(text for text, value in pairs)
         self._values.update({text: value if counts[text] == 1 else None for text, value in pairs})
 
+    def fork(self) -> Placeholders:
+        """Return a copy, whose new values stay its own until this one calls `join`."""
+        other = Placeholders(self._first)
+        other.join(self)
+        return other
+
+    def join(self, other: Placeholders) -> None:
+        self._origins, self._values, self.added = dict(other._origins), dict(other._values), list(other.added)
+
     def rename(self, resource_id: str, old_name: str, new: Origin) -> None:
         """Let later tasks know a resource's values by its new name. `new` is the new origin of its id."""
         for value, origin in self._origins.items():

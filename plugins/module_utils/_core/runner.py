@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Callable, cast
 
 from .._arguments.common import DEFAULT_TIMEOUT
-from .._arguments.nested import misread, placeholder_problems
+from .._arguments.nested import misread, placeholder_problems, ref_problems
 from .._arguments.option import Arguments, Options
 from .._arguments.validate import clean, follows_from, plain
 from .._cloud.clock import Clock
@@ -52,11 +52,15 @@ class Task:
     options: Options
     rules: Callable[[Arguments], Iterable[str]]
     perform: Callable[[Run], Json]
+    takes_refs: bool = False
 
     def validated(self, given: Arguments) -> Arguments:
         """Return the clean arguments, or raise ArgumentError with all their problems."""
         problems = list(misread(given))
-        arguments = clean(self.options, plain(given), problems)
+        given = plain(given)
+        if unusable := list(ref_problems(given, self.takes_refs)):
+            raise ArgumentError(unusable)
+        arguments = clean(self.options, given, problems)
         invalid = list(problems)
         problems += [each for each in self.rules(arguments) if not any(follows_from(each, cause) for cause in invalid)]
         if problems:

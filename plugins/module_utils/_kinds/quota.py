@@ -11,7 +11,7 @@ from .server.model import Server
 from .server.read import SERVER
 from .volume.model import VOLUME, Volume
 
-_QUOTAS = {  # The keys of each one's limit and use.
+QUOTAS = {  # The keys of each one's limit and use.
     "nova": {
         "instances": ("maxTotalInstances", "totalInstancesUsed"),
         "cores": ("maxTotalCores", "totalCoresUsed"),
@@ -31,16 +31,21 @@ LIMITS: Question[str, Json] = Question(
 
 def headroom(catalog: Catalog, service: str) -> dict[str, int]:
     """Return what is left of each limited quota of nova or cinder, after the earlier tasks of a preview."""
+    taken, limits = taken_by_edits(catalog), catalog.ask(LIMITS, service)
+    return {
+        name: limits[limit] - limits.get(used, 0) - taken[name]
+        for name, (limit, used) in QUOTAS[service].items()
+        if limits.get(limit, -1) >= 0
+    }
+
+
+def taken_by_edits(catalog: Catalog) -> Counter[str]:
+    """Return how much more of each quota the predicted servers and volumes take."""
     taken: Counter[str] = Counter()
     for before, after in (*catalog.edits(SERVER), *catalog.edits(VOLUME)):
         taken.update(_use(after))
         taken.subtract(_use(before))
-    limits = catalog.ask(LIMITS, service)
-    return {
-        name: limits[limit] - limits.get(used, 0) - taken[name]
-        for name, (limit, used) in _QUOTAS[service].items()
-        if limits.get(limit, -1) >= 0
-    }
+    return taken
 
 
 def _use(resource: Named | None) -> dict[str, int]:

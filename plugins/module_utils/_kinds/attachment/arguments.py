@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..._arguments import values
 from ..._arguments.common import DEVICE_TAG, FLAG, WRITING
 from ..._arguments.option import Arguments, Option
+from ..._core.owner import Owner
 from ..._core.resource import Ref
 from ..._unknown import KNOWN_AFTER_APPLY, has_placeholder, parse_unknown
 
@@ -53,6 +54,7 @@ class WantedAttachment:
     tag: str | None = None
     delete_on_termination: bool | None = None
     asks_cinder: bool = True
+    owner: Owner | None = None  # Its entries are those of the server.
 
 
 def wanted_attachment(arguments: Arguments) -> WantedAttachment:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from ..._arguments.common import ALLOW_STOPPING
 from ..._arguments.values import is_uuid
 from ..._core.builder import PlanBuilder
 from ..._core.catalog import Catalog
@@ -20,6 +21,7 @@ from ..server.read import ATTACHMENTS, SERVER
 from ..volume.model import VOLUME, Volume
 from ..volume.reservations import stale_reservations
 from .arguments import WantedAttachment
+from .marks import compare_marks, mark_steps
 from .steps import Attach, Detach, FlagVolume
 
 
@@ -49,6 +51,9 @@ def find_ends(builder: PlanBuilder, wanted: WantedAttachment) -> Ends:
         if not wanted.volume.is_unknown:
             builder.refuse("vendor_options.ignore_volume_confirmation leaves Cinder alone, so volume_id must be an id")
     if server and volume and volume.id in server.volumes:
+        # Nova would need a request for each of a deployment's servers, and only adds the tag.
+        if wanted.owner and server.id in volume.devices and not (wanted.tag or server.is_planned or volume.is_planned):
+            return Ends(server, volume, Attachment(volume.id, volume.devices[server.id]))
         return Ends(server, volume, builder.catalog.ask(ATTACHMENTS, server.id).get(volume.id))
     return Ends(server, volume, None)
 
@@ -84,6 +89,8 @@ def plan_attachment(catalog: Catalog, wanted: WantedAttachment) -> Plan:
     else:
         if server and volume and attachment:
             flag = _compare(builder, wanted, server, volume, attachment)
+            if wanted.owner:
+                compare_marks(builder, wanted.owner, server, volume)
         else:
             _attach(builder, wanted, server, volume)
             flag = bool(wanted.delete_on_termination)
@@ -148,6 +155,7 @@ def _attach(builder: PlanBuilder, wanted: WantedAttachment, server: Server | Non
     if server and volume:
         _check_state(builder, server, step)
         check_attachable(builder, volume, wanted.tag, server.state == "shelved_offloaded")
+        clearing += tuple(mark_steps(wanted.owner, server, volume)) if wanted.owner else ()
     builder.add(_attaching(builder, wanted), *clearing, step)
 
 
@@ -187,7 +195,10 @@ def _detach(builder: PlanBuilder, wanted: WantedAttachment, server: Server, volu
         builder.require("nova", EDITS_FLAG, "detaching a volume with delete_on_termination from a shelved server")
         steps.insert(0, FlagVolume(server.id, volume.id, False))
     effect = "detached; the volume and its data stay"
-    builder.add(change("attachment", builder.name, None, "delete", None, effect=effect, erases=False), *steps)
+    consent = ALLOW_STOPPING if wanted.owner and server.is_running else None  # No task has asked for this one.
+    builder.add(
+        change("attachment", builder.name, None, "delete", None, effect=effect, erases=False, consent=consent), *steps
+    )
 
 
 def _free_of_reservations(builder: PlanBuilder, server: Server | None, volume: Volume) -> None:

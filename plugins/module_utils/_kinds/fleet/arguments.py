@@ -9,9 +9,10 @@ from functools import cached_property
 from typing import Callable
 
 from ..._arguments import values
-from ..._arguments.common import CONSENT, WRITING
+from ..._arguments.common import CONSENT, PREVIOUS_NAMES, WRITING
 from ..._arguments.option import Arguments, Option
 from ..._arguments.values import NONE, repeated
+from ..._core.owner import Owner, entry_mark
 from ..._unknown import parse_unknown
 from ..._wording import some
 from ..server.arguments import SERVER_OPTIONS
@@ -40,7 +41,13 @@ FLEET_OPTIONS = {
     "name": Option(required=True, convert=values.label),
     "defaults": Option("dict", options=_SHARED, opaque=True),
     "instances": Option(
-        "list", "dict", SERVER_OPTIONS, opaque=True, at_most=MAX_MEMBERS, selects=True, alternative="count"
+        "list",
+        "dict",
+        {**SERVER_OPTIONS, "previous_names": PREVIOUS_NAMES},
+        opaque=True,
+        at_most=MAX_MEMBERS,
+        selects=True,
+        alternative="count",
     ),
     "count": Option("int", convert=values.between(0, MAX_MEMBERS), selects=True, alternative="instances"),
     "name_format": Option(convert=_name_format),
@@ -53,20 +60,33 @@ FLEET_OPTIONS = {
 }
 
 
-def fleet_problems(arguments: Arguments) -> Iterator[str]:
-    for index, instance in enumerate(arguments.get("instances", [])):
-        if "name" not in instance:
-            yield f"instances[{index}].name is required"
-            return
-    if arguments["state"] == "absent" or "name" not in arguments:
-        return
-    if ("count" in arguments) == ("instances" in arguments):
+def fleet_shape_problems(arguments: Arguments, needs_members: bool = True) -> Iterator[str]:
+    """Yield the problems that keep the members from being listed."""
+    unnamed = [index for index, instance in enumerate(arguments.get("instances", [])) if "name" not in instance]
+    if unnamed:
+        yield f"instances[{unnamed[0]}].name is required"
+    elif needs_members and ("count" in arguments) == ("instances" in arguments):
         yield "give either count or instances"
-        return
-    defaults = arguments.get("defaults", {})
-    if arguments.get("availability_zones") and defaults.keys() & set(_alternatives("availability_zone")):
+
+
+def zone_problems(arguments: Arguments) -> Iterator[str]:
+    if arguments.get("availability_zones") and arguments.get("defaults", {}).keys() & set(
+        _alternatives("availability_zone")
+    ):
         yield "availability_zones and a zone in defaults exclude each other"
+
+
+def fleet_problems(arguments: Arguments) -> Iterator[str]:
+    needs_members = arguments["state"] != "absent" and "name" in arguments
+    problems = list(fleet_shape_problems(arguments, needs_members))
+    yield from problems
+    if problems or not needs_members:
+        return
+    yield from zone_problems(arguments)
     listed = members(arguments)
+    former = [name for member in listed for name in member.get("previous_names", ())]
+    for name in repeated([*former, *({member["name"] for member in listed} & set(former))]):
+        yield f"instances lists {name} more than once, previous_names included"
     for key in ("name", "id"):
         for value in repeated(member.get(key) for member in listed):
             yield f"instances lists {value} more than once"
@@ -83,7 +103,7 @@ def overrides(arguments: Arguments) -> list[Arguments]:
     """Return each member's own arguments. A member that comes from count has only its name."""
     first = arguments["start_index"]
     return arguments.get("instances") or [
-        {"name": parse_unknown(_counted_name(arguments, number))}
+        {"name": parse_unknown(counted_name(arguments, number))}
         for number in range(first, first + arguments.get("count", 0))
     ]
 
@@ -102,7 +122,7 @@ def members(arguments: Arguments) -> list[Arguments]:
     return listed
 
 
-def _counted_name(arguments: Arguments, number: int) -> str:
+def counted_name(arguments: Arguments, number: int) -> str:
     if "name_format" not in arguments:
         return f"{arguments['name']}-{number:02d}"
     return _NUMBER.sub(lambda match: match[0] % number, arguments["name_format"])
@@ -162,6 +182,11 @@ class WantedFleet:
         return found
 
 
+def _wanted_member(member: Arguments, label: str) -> WantedServer:
+    names = member["name"], *member.pop("previous_names", ())
+    return replace(wanted_server(member, label), owner=Owner((), tuple(map(entry_mark, names))))
+
+
 def wanted_fleet(arguments: Arguments) -> WantedFleet:
     label, present = fleet_label(arguments["name"]), arguments["state"] == "present"
     listed = {each["name"]: each for each in overrides(arguments) if "name" in each}
@@ -170,7 +195,7 @@ def wanted_fleet(arguments: Arguments) -> WantedFleet:
     listed_members = members(arguments)
     nics = [nic for member in listed_members for nic in member.get("network", ())]
     named = frozenset(nic[key] for nic in nics for key in ("port", "floating_ip") if key in nic) - {NONE}
-    wanted = [wanted_server(member, label) for member in listed_members] if present else []
+    wanted = [_wanted_member(member, label) for member in listed_members] if present else []
 
     def deletion(name: str) -> WantedServer:
         (member,) = members(arguments | {"instances": [listed.get(name, {"name": name})]})

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ..._core.catalog import Catalog
 from ..._core.kind import Item, TaskPlan
+from ..._core.owner import entry_mark
 from ..._core.plan import Plan
 from ..._core.resource import Named
 from ..._wording import some
@@ -41,6 +42,7 @@ def assign(fleet: WantedFleet, servers: Sequence[Server]) -> list[tuple[WantedSe
         )
         for member in fleet.members
     ]
+    assigned = _with_renamed(fleet, assigned, by_name)
     for name in sorted({*by_name, *(fleet.former_names or ())}):
         same_name = by_name[name]
         labelled = [server for server in same_name if server.record.fleet == fleet.label]
@@ -53,6 +55,33 @@ def assign(fleet: WantedFleet, servers: Sequence[Server]) -> list[tuple[WantedSe
     return assigned
 
 
+def _with_renamed(
+    fleet: WantedFleet, assigned: Sequence[tuple[WantedServer, list[Server]]], unlisted: dict[str, list[Server]]
+) -> list[tuple[WantedServer, list[Server]]]:
+    """Give each member the unlisted server that has its mark or a former name, and take that out of `unlisted`.
+
+    If a server has the member's name, only the other half of its replace is added.
+    """
+    by_mark: dict[str, list[Server]] = defaultdict(list)
+    for server in (each for alike in unlisted.values() for each in alike if each.record.fleet == fleet.label):
+        for mark in {*server.owner_marks, entry_mark(server.name)}:
+            by_mark[mark].append(server)
+    completed = []
+    for member, named in assigned:
+        owner = None if member.id else member.owner
+        marked = {each.id: each for mark in (owner.entries if owner else ()) for each in by_mark[mark]}
+        renamed = [each for each in marked.values() if each in unlisted[each.name]]
+        if owner and renamed and not (named and is_ambiguous([*named, *renamed])):
+            for each in renamed:
+                unlisted[each.name].remove(each)
+            completed.append((replace(member, owner=replace(owner, renamed=tuple(marked))), [*named, *renamed]))
+        else:
+            completed.append((member, named))
+    for name in [name for name, alike in unlisted.items() if not alike]:
+        del unlisted[name]
+    return completed
+
+
 def plan_fleet(
     catalog: Catalog, fleet: WantedFleet, assigned: Sequence[tuple[WantedServer, Sequence[Server]]]
 ) -> TaskPlan:
@@ -62,11 +91,18 @@ def plan_fleet(
         for wanted, servers in assigned
     ]
     members = tuple(
-        Item(SERVER_KIND, wanted, plan, wanted.name or wanted.key, limit is not None and wanted.name not in limit)
+        Item(
+            SERVER_KIND,
+            wanted,
+            plan,
+            wanted.name or wanted.key,
+            limit is not None and wanted.name not in limit,
+            batch=(fleet.name, fleet.max_unavailable),
+        )
         for wanted, plan in planned
         if wanted.present or not plan.is_settled
     )
-    problems = [*_contested(members), *_too_many_deleted(fleet, members)]
+    problems = [*contested(members), *_too_many_deleted(fleet, members)]
     strangers = sorted((limit or frozenset()) - {member.name for member in members})
     warnings: list[str] = []
     if set(strangers) - {_leftovers(fleet).key}:
@@ -79,7 +115,7 @@ def plan_fleet(
         # A limit that names a member which is gone is being run again, and this is what is left of it.
         members += (Item(SERVER_KIND, leftovers, plan, leftovers.key, limit is not None and not strangers),)
     notes = tuple(f"Fleet {fleet.name}: {each}." for each in warnings)
-    return TaskPlan(members, f"fleet {fleet.name}", tuple(problems), notes, fleet.parallelism, fleet.max_unavailable)
+    return TaskPlan(members, f"fleet {fleet.name}", tuple(problems), notes, fleet.parallelism)
 
 
 def _sparing_others(catalog: Catalog, fleet: WantedFleet, member: WantedServer, plan: Plan) -> Plan:
@@ -122,7 +158,7 @@ def _too_many_deleted(fleet: WantedFleet, members: Sequence[Item]) -> list[str]:
     ]
 
 
-def _contested(members: Sequence[Item]) -> list[str]:
+def contested(members: Sequence[Item]) -> list[str]:
     """Return a problem for each thing that several members ask for and only one can have."""
     claimants: dict[str, list[str]] = defaultdict(list)
     for member in members:

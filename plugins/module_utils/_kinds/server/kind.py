@@ -11,6 +11,7 @@ from ..._core.catalog import Catalog
 from ..._core.converge import Attempt
 from ..._core.kind import Kind
 from ..._core.observer import Observer
+from ..._core.owner import with_renamed
 from ..._core.plan import Plan
 from ..._core.resource import Ref
 from ..._unknown import Origin
@@ -45,8 +46,10 @@ class ServerKind(Kind[Goal, Server]):
     def find(self, catalog: Catalog, goal: Goal) -> Sequence[Server]:
         wanted = goal.task if isinstance(goal, Rollback) else goal
         if wanted.id:
-            return list(filter(None, [catalog.get(FULL_SERVER, wanted.id)]))
-        return catalog.search_any(FULL_SERVER, "name", [wanted.key])
+            named: Sequence[Server] = list(filter(None, [catalog.get(FULL_SERVER, wanted.id)]))
+        else:
+            named = catalog.search_any(FULL_SERVER, "name", [wanted.key])
+        return with_renamed(catalog, FULL_SERVER, wanted.owner, named)
 
     def observe(self, observer: Observer, goal: Goal) -> Sequence[Server]:
         def is_busy(server: Server) -> bool:

@@ -75,6 +75,10 @@ class Server(Named):
         return self.state in ("active", "paused")
 
     @property
+    def owner_marks(self) -> frozenset[str]:
+        return self.record.owner
+
+    @property
     def power_state(self) -> str:
         return POWER_STATE_OF.get(self.state, self.status.lower())
 

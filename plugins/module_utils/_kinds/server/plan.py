@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from ..._core.builder import PlanBuilder, ambiguity
 from ..._core.catalog import Catalog
+from ..._core.owner import DEPLOYMENT_MARK, check_owner, deployments_of, entry_mark
 from ..._core.plan import Plan, change, remainder
 from ..._json import Json
 from ..attachment.steps import FlagVolume
-from ..volume.steps import DeleteVolume, GrowVolume
+from ..volume.steps import DeleteVolume, GrowVolume, MakeVolume
 from .create.plan import plan_create
 from .delete.plan import plan_delete
 from .disks.compare import with_root_settled
@@ -57,7 +58,20 @@ _REMAINDER = (
 
 def plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]) -> Plan:
     """Return the plan that creates, updates, replaces or deletes the task's server."""
-    wanted = with_floating_addresses(catalog, wanted)
+    plan = _plan_server(catalog, with_floating_addresses(catalog, wanted), servers)
+    if not wanted.deployment_marks:
+        return plan
+    deployment = {mark for mark in wanted.deployment_marks if mark.startswith(DEPLOYMENT_MARK)}
+    steps = [
+        replace(step, marks=frozenset({*deployment, entry_mark(step.attributes["name"])}))
+        if isinstance(step, MakeVolume)
+        else step
+        for step in plan.steps
+    ]
+    return replace(plan, steps=tuple(steps))
+
+
+def _plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]) -> Plan:
     servers = [as_booted(catalog, server) if wanted.present else server for server in servers]
     pair = _unfinished_replace(servers)
     builder = PlanBuilder(catalog, "server", wanted.name or wanted.key, wanted.key)
@@ -66,7 +80,9 @@ def plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server
     for server in servers:
         if server.status == "UNKNOWN":
             builder.refuse(f"the cloud cannot reach the server {server.id}, so nothing is known about it")
-        if wanted.fleet and server.record.fleet not in (None, wanted.fleet):
+        check_owner(builder, wanted.owner, server)
+        is_moving = bool(wanted.deployment_marks and deployments_of(server.owner_marks))  # Within its deployment.
+        if wanted.fleet and server.record.fleet not in (None, wanted.fleet) and not is_moving:
             builder.refuse(f"it is a member of another fleet ({server.record.fleet})")
     if builder.problems:
         return builder.finish()
@@ -199,6 +215,7 @@ def _as_remainder(plan: Plan, wanted: WantedServer) -> Plan:
     if not (initial and not initial.assumed and all(isinstance(step, allowed) for step in plan.steps)) or fields & {
         "tags",
         "fleet",
+        "deployment",
     }:
         return plan
     return replace(

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..._core.owner import Owner, deployments_of
 from ..._core.resource import Given, Ref
 from ..._digest import Secret
 from ..._unknown import is_unknown
@@ -132,6 +133,9 @@ class WantedServer(Given):
     present: bool = True
     repeated_image: Ref | None = None  # The top-level image, where the root's entry has a source too.
     fleet: str | None = None  # Its label.
+    owner: Owner | None = None
+    attached: tuple[Disk, ...] = ()  # The volumes of its deployment's attachments, which a replace takes over.
+    to_replace: frozenset[str] = frozenset()  # The ids of the servers that are replaced though nothing differs.
     purge: Mapping[str, bool] = field(default_factory=dict)  # By field.
     ignored: frozenset[str] = frozenset()
     spellings: Mapping[str, str] = field(default_factory=dict)  # The argument that gave each field.
@@ -144,6 +148,15 @@ class WantedServer(Given):
     def key(self) -> str:
         """Return the id or the name that the server is found by."""
         return self.id or self.name or ""
+
+    @property
+    def deployment_marks(self) -> frozenset[str]:
+        """Return the marks that its deployment gives it, if it has one."""
+        return self.owner.marks if self.owner and self.owner.deployments else frozenset()
+
+    def marks_after(self, present: frozenset[str]) -> frozenset[str]:
+        """Return the marks that a server with these is to have. A fleet leaves a deployment's in place."""
+        return self.deployment_marks or (self.owner.marks if self.owner and not deployments_of(present) else present)
 
     def value(self, field_name: str) -> Any:
         """Return what the task gives for a field, or None."""

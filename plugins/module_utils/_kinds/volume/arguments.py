@@ -9,9 +9,10 @@ from typing import Any
 from ..._arguments import values
 from ..._arguments.common import FLAG, ID, METADATA, NAME, REFERENCE, SIZE, WRITING
 from ..._arguments.option import Arguments, Option
+from ..._core.owner import Owner
 from ..._core.resource import Given, Ref, ref_of
 from ..lookups import image_ref
-from .model import CINDERS_OWN_KEYS
+from .model import CINDERS_OWN_KEYS, OWNER_KEY
 
 VOLUME_OPTIONS = {
     **WRITING,
@@ -42,6 +43,9 @@ def volume_problems(arguments: Arguments) -> Iterator[str]:
         yield "multiattach comes from the volume's type: name a multiattach type in volume_type"
     for key in arguments.get("metadata", {}).keys() & CINDERS_OWN_KEYS:
         yield f"metadata key {key} belongs to Cinder: use read_only"
+    for key in arguments.get("metadata", {}):
+        if key.lower().startswith(OWNER_KEY):
+            yield f"metadata key {key} is reserved for this collection's marks"
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,8 @@ class WantedVolume(Given):
     read_only: bool | None = None
     source_type: str = "blank"
     source: Ref | None = None
+    owner: Owner | None = None
+    dropped_marks: tuple[str, ...] = ()  # The keys of attachments that a deployment no longer has.
     arguments: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property

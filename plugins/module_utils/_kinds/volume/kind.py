@@ -9,6 +9,7 @@ from ..._core.builder import candidates
 from ..._core.catalog import Catalog
 from ..._core.kind import Kind
 from ..._core.observer import Observer
+from ..._core.owner import with_renamed
 from ..._core.plan import Plan
 from ..._core.resource import Ref
 from ..._unknown import Origin
@@ -24,7 +25,9 @@ class VolumeKind(Kind[WantedVolume, Volume]):
     goal = staticmethod(wanted_volume)
 
     def find(self, catalog: Catalog, goal: WantedVolume) -> Sequence[Volume]:
-        return candidates(catalog, VOLUME, Ref(goal.key, "id" if goal.id else "name"))
+        return with_renamed(
+            catalog, VOLUME, goal.owner, candidates(catalog, VOLUME, Ref(goal.key, "id" if goal.id else "name"))
+        )
 
     def observe(self, observer: Observer, goal: WantedVolume) -> Sequence[Volume]:
         read = partial(self.find, observer.catalog, goal)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..._cloud.cloud import Cloud
 from ..._core.catalog import Catalog
+from ..._core.owner import entry_mark, owner_marks
 from ..._core.resource import Filters, Named, Question, ResourceType, timestamp
 from ..._json import Json
 from ..._unknown import KNOWN_AFTER_APPLY, is_unknown, with_origins
@@ -19,6 +20,12 @@ OWN_KEYS = "stackplan.replace."  # Starts the keys that a replace under way keep
 SERVER_MARK = "server"  # One of those keys: whose replace it is part of.
 DISK_MARK = "disk"  # Another: which block_device entry it was made for.
 TO_DELETE = ".delete"  # Ends that mark if the entry has delete_on_termination.
+
+OWNER_KEY = "stackplan.deployment"  # Holds the project, the volume's id, and the marks of its deployment and entry.
+ATTACHMENT_KEY = (
+    f"{OWNER_KEY}.attachment."  # Followed by what stands for the server. It holds the same for the attachment.
+)
+NO_ID_YET = "new"  # In place of the id, which a create cannot know.
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,17 @@ class Volume(Named):
     devices: Mapping[str, str] = field(default_factory=dict)  # By server id; completed attachments only.
     created: str = ""
     min_ram: int = 0  # That of its image.
+    owners: Mapping[str, str] = field(default_factory=dict)  # The metadata whose keys start with OWNER_KEY.
+
+    @property
+    def owner_marks(self) -> frozenset[str]:
+        return self.marks_under(OWNER_KEY)
+
+    def marks_under(self, key: str) -> frozenset[str]:
+        """Return the marks in one key, unless they were copied from another volume, as restoring a backup does."""
+        words = self.owners.get(key, "").split()
+        is_new = words[1:2] == [NO_ID_YET] and entry_mark(self.name) in words
+        return owner_marks(words if is_new or words[1:2] == [self.id] else ())
 
     @property
     def is_busy(self) -> bool:
@@ -65,7 +83,11 @@ def parse_volume(raw: Json) -> Volume:
         raw["size"],
         raw["status"],
         raw.get("description") or "",
-        {key: value for key, value in metadata.items() if key not in CINDERS_OWN_KEYS and not key.startswith(OWN_KEYS)},
+        {
+            key: value
+            for key, value in metadata.items()
+            if key not in CINDERS_OWN_KEYS and not key.startswith((OWN_KEYS, OWNER_KEY))
+        },
         raw.get("volume_type"),
         raw.get("availability_zone"),
         str(metadata.get("readonly")).lower() == "true",
@@ -79,6 +101,7 @@ def parse_volume(raw: Json) -> Volume:
         {attachment["server_id"]: attachment.get("device") or "" for attachment in raw.get("attachments") or ()},
         timestamp(raw.get("created_at")),
         int(image.get("min_ram") or 0),
+        {key: value for key, value in metadata.items() if key.startswith(OWNER_KEY)},
     )
 
 
@@ -96,7 +119,25 @@ def parse_snapshot(raw: Json) -> Snapshot:
 class _Volumes(ResourceType[Volume]):
     def read(self, cloud: Cloud, filters: Filters) -> Sequence[Json]:
         mark = filters.get("server_mark")
-        return super().read(cloud, {"metadata": json.dumps({OWN_KEYS + SERVER_MARK: mark})} if mark else filters)
+        rows = super().read(cloud, {"metadata": json.dumps({OWN_KEYS + SERVER_MARK: mark})} if mark else filters)
+        return [_without_foreign_marks(row, cloud.project_id) for row in rows]
+
+    def read_one(self, cloud: Cloud, resource_id: str) -> Sequence[Json]:
+        return [_without_foreign_marks(row, cloud.project_id) for row in super().read_one(cloud, resource_id)]
+
+
+def _without_foreign_marks(raw: Json, project_id: str) -> Json:
+    """Drop the marks that another project wrote, which a volume keeps when it is transferred."""
+    items = (raw.get("metadata") or {}).items()
+    return raw | {
+        "metadata": {
+            key: value for key, value in items if not key.startswith(OWNER_KEY) or value.startswith(f"{project_id} ")
+        }
+    }
+
+
+def owner_value(project_id: str, volume_id: str, marks: Iterable[str]) -> str:
+    return " ".join([project_id, volume_id, *sorted(marks)])
 
 
 VOLUME = _Volumes(

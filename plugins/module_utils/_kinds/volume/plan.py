@@ -9,6 +9,7 @@ from typing import Any
 from ..._arguments.values import is_uuid
 from ..._core.builder import PlanBuilder, ambiguity, candidates
 from ..._core.catalog import Catalog
+from ..._core.owner import check_owner, marking
 from ..._core.plan import Plan, change, remainder
 from ..._core.resource import Ref, ResourceType, id_of
 from ..._json import without_unset
@@ -20,9 +21,9 @@ from ..server.disks.match import is_from_image
 from ..server.image import resolve_image
 from ..server.read import SERVER
 from .arguments import WantedVolume
-from .model import SNAPSHOT, VOLUME, Volume, describe_volume, holder_ids_of
+from .model import OWNER_KEY, SNAPSHOT, VOLUME, Volume, describe_volume, holder_ids_of, owner_value
 from .reservations import clear_stale_reservations
-from .steps import DeleteVolume, EditVolume, GrowVolume, MakeVolume, SetReadOnly
+from .steps import DeleteVolume, EditVolume, GrowVolume, MakeVolume, MarkVolume, SetReadOnly
 
 _SOURCE_ARGUMENTS = {"snapshot": "snapshot_id", "volume": "source_vol_id"}
 
@@ -35,6 +36,8 @@ def plan_volume(catalog: Catalog, wanted: WantedVolume, found: Sequence[Volume])
         return builder.finish()
     if not (found or wanted.id):
         builder.refuse_id_as_name(VOLUME, wanted.key)
+    if found:
+        check_owner(builder, wanted.owner, found[0])
     if not wanted.present:
         if found:
             _delete(builder, found[0])
@@ -52,7 +55,9 @@ def plan_volume(catalog: Catalog, wanted: WantedVolume, found: Sequence[Volume])
         for name, value in shown.items()
         if name not in ("volume_type", "availability_zone") or not is_unknown(value)
     }
-    builder.add(change("volume", None, shown, "create", {"task": wanted, "image_id": future.image_id}), step)
+    marks = wanted.owner.marks if wanted.owner else frozenset()
+    covered = {"task": wanted, "image_id": future.image_id, "marks": sorted(marks) or None}
+    builder.add(change("volume", None, shown, "create", covered), replace(step, marks=marks))
     if wanted.read_only:
         builder.follow_ups.append(remainder(wanted))
         return builder.finish(outcome=outcome, next_goal=wanted)
@@ -186,8 +191,21 @@ def check_healthy(builder: PlanBuilder, volume: Volume) -> None:
         builder.refuse(f"the volume {volume} has the status {volume.status}: repair or delete it")
 
 
+def _compare_marks(builder: PlanBuilder, wanted: WantedVolume, volume: Volume) -> None:
+    owner = wanted.owner
+    if owner and volume.owners.get(OWNER_KEY) != owner_value(builder.catalog.project_id, volume.id, owner.marks):
+        only_lacks_id = volume.owner_marks == owner.marks
+        builder.add(
+            replace(marking(owner, volume), is_routine=only_lacks_id), MarkVolume(volume.id, OWNER_KEY, owner.marks)
+        )
+    for key in volume.owners.keys() & wanted.dropped_marks:
+        effect = "only the mark of an attachment is erased"
+        builder.add(change("deployment", "(attached)", None, "update", key, effect=effect), MarkVolume(volume.id, key))
+
+
 def _update(builder: PlanBuilder, wanted: WantedVolume, volume: Volume) -> Volume:
     check_healthy(builder, volume)
+    _compare_marks(builder, wanted, volume)
     future = volume
     differences = list(fixed_differences(builder, wanted, volume))
     if wanted.size and wanted.size < volume.size:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
-from ..._core.job import Job, Prediction, id_origin
+from ..._cloud.api import segment
+from ..._core.job import Job, Prediction, despite_lost_replies, id_origin
 from ..._core.overlay import Overlay
 from ..._core.plan import Step
 from ..._core.rivals import must_give_way
@@ -15,7 +17,7 @@ from ..._unknown import Origin
 from ..._versions import GROWS_ATTACHED
 from ..lookups import IMAGE, VOLUME_TYPE
 from ..server.model import EDITABLE
-from .model import CINDER_ATTACHMENTS, SNAPSHOT, VOLUME, Volume, parse_volume
+from .model import CINDER_ATTACHMENTS, NO_ID_YET, OWNER_KEY, SNAPSHOT, VOLUME, Volume, owner_value, parse_volume
 
 
 def settled_volume(job: Job, volume_id: str, what: str) -> Volume | None:
@@ -89,17 +91,19 @@ class MakeVolume(Step):
     """Create a named volume and wait for it. It deletes its own volume if another run's is to stay."""
 
     attributes: Json
+    marks: frozenset[str] = frozenset()  # Of its deployment and its entry.
 
     def apply(self, job: Job) -> None:
-        name = self.attributes["name"]
+        name, attributes = self.attributes["name"], dict(self.attributes)
+        if self.marks:
+            early = owner_value(job.cloud.project_id, NO_ID_YET, self.marks)
+            attributes["metadata"] = {**attributes.get("metadata", {}), OWNER_KEY: early}
 
         def same_name() -> list[Volume]:
             return list(job.now().search(VOLUME, name=name))
 
         try:
-            written = job.cloud.cinder.write(
-                "POST", "/volumes", {"volume": self.attributes}, f"create the volume {name}"
-            )
+            written = job.cloud.cinder.write("POST", "/volumes", {"volume": attributes}, f"create the volume {name}")
         except LostReplyError as lost:
             job.cloud.clock.until(f"a volume named {name} to appear", lambda: same_name() or None, lost.patience)
             raise
@@ -110,6 +114,8 @@ class MakeVolume(Step):
             DeleteVolume(volume_id).apply(job)
             raise LookAgainError(f"Another run keeps creating a volume named {name} at the same time.")
         job.made[volume_key(name)] = volume_id
+        if self.marks:
+            despite_lost_replies(partial(MarkVolume(volume_id, OWNER_KEY, self.marks).apply, job))
         if job.skips_wait:
             job.learned |= {"id": volume_id, "status": written.body["volume"]["status"]}
         else:
@@ -120,6 +126,31 @@ class MakeVolume(Step):
         run.made[volume_key(name)] = predict_volume(
             run, self.attributes, _id_origin(run, name), Origin("volume", name, "id")
         )
+        if self.marks:
+            MarkVolume(run.made[volume_key(name)], OWNER_KEY, self.marks).predict(run)
+
+
+@dataclass(frozen=True)
+class MarkVolume(Step):
+    """Write marks to one key of a volume's metadata, or without marks erase that key."""
+
+    volume_id: str
+    key: str
+    marks: frozenset[str] = frozenset()
+    can_skip_wait = False
+
+    def apply(self, job: Job) -> None:
+        path, doing = f"/volumes/{self.volume_id}/metadata", f"mark the volume {self.volume_id}"
+        if self.marks:
+            value = owner_value(job.cloud.project_id, self.volume_id, self.marks)
+            job.cloud.cinder.write("POST", path, {"metadata": {self.key: value}}, doing)
+        else:
+            job.cloud.cinder.write("DELETE", f"{path}/{segment(self.key)}", None, doing)
+
+    def predict(self, run: Prediction) -> None:
+        if volume := run.catalog.get(VOLUME, self.volume_id):
+            value = owner_value(run.catalog.project_id, volume.id, self.marks) if self.marks else None
+            run.catalog.edit(VOLUME, volume.id, owners=without_nulls({**volume.owners, self.key: value}))
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ def plan_create(
         builder.report_unknown_id(wanted.id)
         return builder.finish()
     builder.refuse_id_as_name(SERVER, wanted.key)
-    whole, marks = wanted, Record(fleet=wanted.fleet)
+    whole, marks = wanted, Record(fleet=wanted.fleet, owner=wanted.marks_after(frozenset()))
     old_builder = deleted and ServerBuilder(Pair(deleted.in_catalog(catalog), wanted, deleted.server))
     if deleted and old_builder:
         inheritance = inherit(old_builder, deleted)

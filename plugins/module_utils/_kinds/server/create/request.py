@@ -125,7 +125,12 @@ def design(
         *map(removal, unused),
         *(("security_group", builder.key, each) for each in nics.unwanted_groups),
     ]
-    covered = {"task": task, "flavor_id": flavor.id, "image_id": id_of(image)}
+    covered = {
+        "task": task,
+        "flavor_id": flavor.id,
+        "image_id": id_of(image),
+        "marks": sorted(task.deployment_marks) or None,
+    }
     # A replace leaves that until the server runs, since its way back does not know the user's other ports.
     freeing = [] if marks.replaces else [step for nic in nics.designed for step in nic.freeing]
     has_more_to_do = any(nic.step.floating for nic in nics.designed) or nics.unwanted_groups or state != "active"

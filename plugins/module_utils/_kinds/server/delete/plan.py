@@ -169,7 +169,7 @@ def _delete(builder: PlanBuilder, wanted: WantedServer, server: Server) -> None:
         freed=kept,
         released=tuple(each for each in own if isinstance(each, FloatingIp)),
         unplugged=server.ports if wanted.delete_options.detach_ports_before_destroy else (),
-        leftover_key=wanted.fleet and fleet_tag(wanted.fleet),
+        leftover_key=min(wanted.deployment_marks, default=wanted.fleet and fleet_tag(wanted.fleet)),
     )
     builder.add(deletion, *(FlagVolume(server.id, each, False) for each in spared), delete, *map(removal_step, own))
     for volume_id in to_delete:

@@ -40,7 +40,7 @@ def fixed_ips(
             builder.note_missing("network", f"network: {address} is not an address", is_expected=True)
             continue
         subnet = next((each for each in subnets if each.holds(address)), None)
-        users = builder.catalog.search(PORT, network_id=network_id, fixed_ips=f"ip_address={address}")
+        users = builder.catalog.search(PORT, fixed_ips=f"ip_address={address}", network_id=network_id)
         if subnet is None:
             builder.note_missing("network", f"network: {address} is in no subnet of {nic.network or network_id}")
         elif any(port.id not in ours for port in users):

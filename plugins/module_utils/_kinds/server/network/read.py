@@ -19,7 +19,12 @@ def complete(catalog: Catalog, servers: Sequence[Server]) -> list[Server]:
     catalog.search_any(FLOATING_IP, "port_id", [port.id for port in ports])  # One request, which the catalog remembers.
 
     def completed(server: Server) -> Server:
-        keys = [server.id, server.name, *([fleet_tag(server.record.fleet)] if server.record.fleet else [])]
+        keys = [
+            server.id,
+            server.name,
+            *([fleet_tag(server.record.fleet)] if server.record.fleet else []),
+            *server.owner_marks,
+        ]
         descriptions = [own_description(server.project_id, key) for key in keys]
         its_own = catalog.search_any(PORT, "device_id", [server.id])
         return with_ports(

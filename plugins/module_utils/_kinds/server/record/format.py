@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
 
-from ...._core.owner import tag_label
+from ...._core.owner import owner_marks, tag_label
 from ...._digest import Secret, digest
 from ...neutron.model import OWN_DESCRIPTION
 
@@ -74,6 +74,7 @@ class Record:
     unfinished: bool = False  # Ports or floating IPs may be left over.
     replaces: str | None = None
     fleet: str | None = None
+    owner: frozenset[str] = frozenset()  # The marks of its deployment and its entry.
     unrecognised: tuple[str, ...] = ()
     untidy_tags: tuple[str, ...] = field(default=(), compare=False)  # All that it was read from, if not `tags()`.
 
@@ -105,7 +106,7 @@ class Record:
             *(_PENDING + tag for tag in _entry_tags(self.pending, _DIGESTS_PER_TAG - 1)),
             *(mark for mark, value in marks.items() if value),
         ]
-        return sorted({*(PREFIX + tag for tag in own), *self.unrecognised})
+        return sorted({*(PREFIX + tag for tag in own), *self.owner, *self.unrecognised})
 
 
 def by_code(entries: Mapping[str, Entry]) -> dict[str, Entry]:
@@ -268,6 +269,9 @@ def parse_record(tags: Iterable[str]) -> Record:
         unfinished="unfinished" in marks,
         replaces=single.get("replaces"),
         fleet=single.get("fleet"),
-        unrecognised=tuple(tag for tag in own if not any(form.fullmatch(tag) for form in _FORMS)),
+        owner=owner_marks(own),
+        unrecognised=tuple(
+            tag for tag in own if not (owner_marks([tag]) or any(form.fullmatch(tag) for form in _FORMS))
+        ),
     )
     return record if record.tags() == own else replace(record, untidy_tags=tuple(own))

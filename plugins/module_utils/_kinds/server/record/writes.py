@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from ...._core.owner import marking
 from ...._core.plan import change
 from ..model import EDITABLE
 from ..read import REBUILDS
@@ -32,6 +33,7 @@ def plan_record_writes(builder: ServerBuilder, is_protected: bool) -> RecordWrit
         unfinished=False,
         protected=is_protected,
         fleet=fleet or known.fleet,
+        owner=builder.wanted.deployment_marks or known.owner,
     )
     if known.pending:  # A failed rebuild is being retried, and Nova already holds what that one sent.
         final = replace(final, entries={**final.entries, **known.pending, **by_code(builder.pending_entries)})
@@ -48,12 +50,16 @@ def plan_record_writes(builder: ServerBuilder, is_protected: bool) -> RecordWrit
         needs_record = ("tags", "admin_pass", "deletion_protection")
         if builder.rebuilds or joins_fleet or any(map(builder.changed, needs_record)):
             builder.refuse(tags_do_not_fit(len(builder.future.tags), final))
+    if final.owner != stored.owner and builder.wanted.owner:
+        builder.add(marking(builder.wanted.owner, builder.server))
+        if obstacle:
+            builder.refuse(f"its tags cannot take the deployment's marks, because {obstacle}")
     if obstacle:
         _warn_of_unrecorded(builder, obstacle, joins_fleet)
         return RecordWrites(after=WriteTags() if builder.changed("tags") else None)
 
     _explain(builder, joins_fleet)
-    fuller = final.with_entries(builder.optional_entries)
+    fuller = replace(final.with_entries(builder.optional_entries), owner=builder.wanted.marks_after(final.owner))
     if len(fuller.tags()) <= room:
         final = fuller
     elif builder.changed("tags"):

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...._core.catalog import Catalog
+from ...._core.matching import refers_to
 from ...._core.resource import Ref
 from ...._unknown import is_unknown
 from ...floating_ip.model import FloatingIp
@@ -59,6 +60,8 @@ def inherit(old_builder: ServerBuilder, old: OldServer) -> Inheritance:
     }
     carried = {name: value for name, value in inherited.items() if value and task.value(name) is None}
     plain = {name: value for name, value in server.plain.items() if value and name not in task.plain}
+    held = [disk for disk in task.attached if _is_attached(pair.catalog, old, disk)]
+    disks = (*(task.block_device or ()), *held)
     whole = replace(
         task,
         plain={**task.plain, **plain},
@@ -66,11 +69,14 @@ def inherit(old_builder: ServerBuilder, old: OldServer) -> Inheritance:
         metadata=(server if task.metadata is None else compare_metadata(pair, task.metadata).future).metadata,
         tags=(server if task.tags is None else compare_tags(pair, task.tags).future).tags,
         network=nics or task.network,
-        block_device=task.block_device
-        and tuple(_completed_disk(pair.catalog, old, each) for each in task.block_device),
+        block_device=tuple(_completed_disk(pair.catalog, old, each) for each in disks) or task.block_device,
         **carried,  # type: ignore[arg-type]
     )
-    marks = Record(fleet=task.fleet or server.record.fleet, replaces=server_mark(server.id))
+    marks = Record(
+        fleet=task.fleet or server.record.fleet,
+        replaces=server_mark(server.id),
+        owner=task.marks_after(server.owner_marks),
+    )
     return Inheritance(
         whole, tuple(port for nic, port in pairs), marks.with_entries(_entries(ServerBuilder(pair), [*carried, *plain]))
     )
@@ -194,6 +200,10 @@ def _subnets_to_keep(catalog: Catalog, nic: Nic, port: Port) -> tuple[str, ...]:
         if same_family:
             held.remove(subnet if subnet in held else same_family[0])
     return tuple(sorted(each.id for each in held))
+
+
+def _is_attached(catalog: Catalog, old: OldServer, disk: Disk) -> bool:
+    return any(disk.source and refers_to(catalog, VOLUME, disk.source, each) for each in old.server.volumes)
 
 
 def _completed_disk(catalog: Catalog, old: OldServer, disk: Disk) -> Disk:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Callable
 
 from ...._core.plan import Change, Step, change
+from ...._unknown import KNOWN_AFTER_APPLY
 from ..disks.compare import compare_block_device
 from ..fields import FIELDS
 from ..flavor import compare_flavor, has_flavor
@@ -71,6 +72,8 @@ def compare(pair: Pair) -> ServerBuilder:
     for name in FIELDS:
         if name != "deletion_protection" and pair.manages(name):
             builder.include(compare_field(pair, name))
+    if server.id in wanted.to_replace:
+        builder.add(change("id", server.id, KNOWN_AFTER_APPLY, "replace", server.id))
     if pair.power_path.hops:
         builder.becomes(state=pair.power_path.states[-1], status=status_of(pair.power_path.states[-1]))
     if wanted.repeated_image and "image" not in wanted.ignored:

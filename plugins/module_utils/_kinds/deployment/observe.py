@@ -1,0 +1,112 @@
+"""Read all that a deployment has marked or lists, in a number of requests that does not grow with its size."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ..._arguments.values import is_uuid, repeated
+from ..._core.catalog import Catalog
+from ..._core.observer import Observer
+from ..._core.resource import ResourceType
+from ..floating_ip.model import FLOATING_IP
+from ..network.model import NETWORK
+from ..neutron.model import NetworkResource
+from ..port.model import PORT
+from ..router.model import ROUTER
+from ..security_group.model import SECURITY_GROUP, WHOLE_GROUP
+from ..server.read import FULL_SERVER
+from ..server.read_many import observe_servers
+from ..server.record.format import own_description
+from ..subnet.model import SUBNET
+from ..volume.model import VOLUME, Volume
+from .arguments import WantedDeployment
+from .order import mentions
+
+# The lists whose resources have their own marks.
+MARKED_TYPES: dict[str, ResourceType[Any]] = {
+    "networks": NETWORK,
+    "subnets": SUBNET,
+    "routers": ROUTER,
+    "security_groups": WHOLE_GROUP,
+    "volumes": VOLUME,
+    "ports": PORT,
+    "floating_ips": FLOATING_IP,
+    "instances": FULL_SERVER,
+}
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """What the cloud has of a deployment."""
+
+    marked: Mapping[str, Sequence[Any]]  # By list.
+    volumes: Sequence[Volume]  # All of the project's, since any may hold the mark of an attachment.
+
+    @cached_property
+    def _by_mark(self) -> dict[tuple[str, str], list[Any]]:
+        found = defaultdict(list)
+        for list_name, resources in self.marked.items():
+            for resource in resources:
+                for mark in resource.owner_marks:
+                    found[list_name, mark].append(resource)
+        return found
+
+    def with_marks(self, list_name: str, marks: Iterable[str]) -> list[Any]:
+        """Return the deployment's resources that have any of these entries' marks."""
+        return list({each.id: each for mark in marks for each in self._by_mark.get((list_name, mark), ())}.values())
+
+
+def observe_deployment(observer: Observer, deployment: WantedDeployment) -> Inventory:
+    """Wait until the deployment's resources are at rest, and return them. The catalog then knows all of them."""
+    source, owner, subject = observer.source, deployment.owner, f"deployment {deployment.name}"
+    source.read_in_bulk([SECURITY_GROUP, *MARKED_TYPES.values()])
+    listed = [entry.arguments for entry in deployment.listed("instances")]
+    ends = [entry.arguments.get("instance_id", "") for entry in deployment.listed("attachments")]
+    names = {*(each["name"] for each in listed), *(end for end in ends if end and not is_uuid(end))}
+    ids = {*(each["id"] for each in listed if "id" in each), *filter(is_uuid, ends)}
+    volume_names = {
+        name for entry in deployment.entries.values() for list_name, name in mentions(entry) if list_name == "volumes"
+    }
+
+    def read() -> Inventory:
+        servers = observe_servers(observer, subject, owner.deployments, names, ids, lambda server: deployment.present)
+        found = {name: _all(observer.catalog, of) for name, of in MARKED_TYPES.items() if name != "instances"}
+        marked = {name: list(filter(owner.owns, each)) for name, each in (found | {"instances": servers}).items()}
+        return Inventory(marked, found["volumes"])
+
+    def is_at_rest() -> bool:
+        volumes = read().volumes
+        return not any(each.is_busy and (owner.owns(each) or {each.id, each.name} & volume_names) for each in volumes)
+
+    observer.until(f"the volumes of {subject} to finish what they are doing", is_at_rest)
+    inventory = read()
+    if _has_rivals(inventory):
+        observer.until_settled(f"the resources of {subject}", lambda: not _has_rivals(read()))
+        inventory = read()
+    source.expected["device_id"] = frozenset(each.id for each in inventory.marked["routers"])
+    keys = {*names, *ids, *owner.deployments, *(each.name for each in inventory.marked["instances"])}
+    descriptions = [own_description(source.project_id, key) for key in keys]
+    for of in (PORT, FLOATING_IP):
+        source.remember(of, "description", descriptions, source.search(of, project_id=source.project_id))
+    return inventory
+
+
+def _all(catalog: Catalog, of: ResourceType[Any]) -> Sequence[Any]:
+    if of is VOLUME:
+        return catalog.search(VOLUME) if catalog.version("cinder") else []
+    return catalog.search(of, project_id=catalog.project_id)
+
+
+def _has_rivals(inventory: Inventory) -> bool:
+    """Return whether two runs have just made one entry, so that one of them is about to delete its copy."""
+    unfinished = [
+        (name, each.owner_marks)
+        for name, resources in inventory.marked.items()
+        for each in resources
+        if isinstance(each, NetworkResource) and each.is_unfinished
+    ]
+    return bool(repeated(unfinished))

@@ -1,0 +1,136 @@
+"""Plan a deployment: what it frees, what it lists and what it deletes, and the rules that hold between those."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+from ..._core.catalog import Catalog
+from ..._core.kind import Item, TaskPlan
+from ..._core.placeholders import Placeholders
+from ..._core.resource import ResourceType
+from ..._json import Json
+from ..._wording import counted, some
+from ..fleet.plan import contested
+from ..floating_ip.model import FLOATING_IP
+from ..port.model import PORT
+from ..server.kind import SERVER_KIND
+from ..server.read import SERVER
+from ..volume.model import VOLUME
+from .arguments import LISTS, WantedDeployment
+from .draft import Draft, item_of
+from .handover import handovers, marked_attachments
+from .listed import ListedPlanner
+from .observe import Inventory
+from .order import all_needed
+from .prune import PrunePlanner
+from .quota import quota_problems
+
+
+def plan_deployment(
+    catalog: Catalog, placeholders: Placeholders, deployment: WantedDeployment, inventory: Inventory
+) -> tuple[TaskPlan, list[Json]]:
+    """Return the plan, and what the deployment would leave behind."""
+    draft, is_verified = Draft(catalog, placeholders, deployment, inventory), True
+    attachments = marked_attachments(draft)
+    if deployment.present:
+        early = handovers(draft, attachments)
+        within_limit = _within_limit(draft)
+        for key, (kind, goal) in early.items():
+            is_held_back = within_limit is not None and key not in within_limit
+            draft.add(item_of(kind, goal, draft.plan(kind, goal), key=key, is_held_back=is_held_back, is_early=True))
+        ListedPlanner(draft, within_limit).plan_all()
+        draft.problems, is_verified = quota_problems(catalog, draft.catalog)  # Before the deletions, which come last.
+    pruner = PrunePlanner(draft, attachments)
+    pruner.plan_all()
+    strangers, may_be_gone = _strangers_in_limit(draft)
+    problems = [
+        *draft.problems,
+        *contested([item for item in draft.items if not item.is_hidden]),
+        *_too_many_deleted(deployment, pruner.unlisted),
+        *_listed_and_deleted(draft),
+        *_not_replaceable(draft),
+        *([] if may_be_gone else strangers),
+    ]
+    order = {kind.name: position for position, kind in enumerate(LISTS.values())}
+    planned = TaskPlan(
+        tuple(sorted(draft.items, key=lambda item: order[item.plan.kind])),
+        f"deployment {deployment.name}",
+        tuple(problems),
+        tuple(f"Deployment {deployment.name}: {each}." for each in strangers if may_be_gone),
+        deployment.parallelism,
+        draft.needs,
+        draft.trial,
+        () if is_verified else ("quota",),
+    )
+    return planned, draft.remaining
+
+
+def _within_limit(draft: Draft) -> set[Hashable] | None:
+    """Return the keys of the servers that may change, of their attachments, and of all that those need."""
+    limit, entries = draft.deployment.limit, draft.deployment.entries
+    if limit is None:
+        return None
+    servers = {entry.key for entry in draft.deployment.listed("instances")}
+    chosen = [f"instances.{name}" for name in limit if f"instances.{name}" in entries]
+    chosen += [entry.key for entry in draft.deployment.listed("attachments") if entry.arguments["instance_id"] in limit]
+    return all_needed(draft.needs, chosen, servers.__contains__)
+
+
+def _strangers_in_limit(draft: Draft) -> tuple[list[str], bool]:
+    """Return a phrase on the names in limit that no server has, and whether an earlier run may have deleted those."""
+    deployment = draft.deployment
+    known = {
+        *(entry.name for entry in deployment.listed("instances")),
+        *(each.name for each in draft.inventory.marked["instances"]),
+    }
+    known |= {entry.arguments.get("instance_id", "") for entry in deployment.listed("attachments")}
+    strangers = sorted((deployment.limit or frozenset()) - known)
+    phrases = [f"limit names {some(strangers)}, which the deployment does not have"] if strangers else []
+    return phrases, not deployment.present or len(strangers) <= deployment.max_prune
+
+
+def _too_many_deleted(deployment: WantedDeployment, unlisted: Sequence[Item]) -> Iterator[str]:
+    is_counted = deployment.present or (deployment.has_lists and deployment.limit is None)
+    if is_counted and len(unlisted) > deployment.max_prune and any(item.is_due for item in unlisted):
+        yield (
+            f"it would delete {counted(len(unlisted), 'resource')} that it does not list "
+            f"({some(item.name for item in unlisted)}), and max_prune is {deployment.max_prune}. "
+            f"Set max_prune: {len(unlisted)} to permit that"
+        )
+
+
+def _listed_and_deleted(draft: Draft) -> Iterator[str]:
+    """Yield a problem for each volume, port or address that one item would destroy and another entry lists or names."""
+    types: dict[str, tuple[str, ResourceType[Any]]] = {
+        "volume": ("volumes", VOLUME),
+        "port": ("ports", PORT),
+        "floating_ip": ("floating_ips", FLOATING_IP),
+    }
+    listed = {(entry.list_name, mark): entry for entry in draft.deployment.entries.values() for mark in entry.marks}
+    for item in draft.items if draft.deployment.present else ():
+        for removal in {each for change in item.plan.changes for each in change.removes if each[0] in types}:
+            list_name, of = types[removal[0]]
+            resource = draft.real.get(of, removal[1]) if item.is_due and not draft.catalog.get(of, removal[1]) else None
+            if resource:
+                own = [listed[list_name, mark] for mark in resource.owner_marks if (list_name, mark) in listed]
+                if others := [
+                    entry.key for entry in (*own, *draft.naming(list_name, resource)) if entry.key != item.key
+                ]:
+                    yield f"{item.name} would take the {of.label} {resource} with it, which {some(others)} needs"
+
+
+def _not_replaceable(draft: Draft) -> Iterator[str]:
+    listed = (
+        {
+            each.id
+            for item in draft.items
+            if item.kind is SERVER_KIND and item.goal.present
+            for each in SERVER_KIND.find(draft.real, item.goal)
+        }
+        if draft.deployment.to_replace
+        else set()
+    )
+    for server_id in sorted(draft.deployment.to_replace - listed) if draft.deployment.present else ():
+        if server := draft.real.get(SERVER, server_id):
+            yield f"replace names the server {server}, which the deployment does not list"

@@ -1,0 +1,208 @@
+"""Plan to delete what a deployment has marked and no longer lists, or all of it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..._arguments.option import Arguments
+from ..._arguments.refs import has_ref
+from ..._core.kind import Item, Kind
+from ..._core.named import Wanted
+from ..._core.owner import Owner, entry_mark
+from ..._core.resource import Named
+from ..._wording import some
+from ..attachment.kind import ATTACHMENT_KIND
+from ..server.kind import SERVER_KIND
+from ..server.model import Server
+from ..server.normalise import wanted_server
+from ..server.read import FULL_SERVER
+from ..server.wanted import WantedServer
+from ..volume.arguments import WantedVolume
+from ..volume.kind import VOLUME_KIND
+from ..volume.model import VOLUME, Volume
+from .arguments import LISTS, UNMARKED, Entry
+from .draft import Draft, item_of, with_problems
+from .handover import MarkedAttachment, detaching, is_in_block_device
+from .observe import MARKED_TYPES
+
+
+class PrunePlanner:
+    """Adds the deletions to the draft, kind by kind, each after those that could use it."""
+
+    def __init__(self, draft: Draft, attachments: Sequence[MarkedAttachment]) -> None:
+        self._draft = draft
+        self._deployment = deployment = draft.deployment
+        self._attachments = [each for each in attachments if not (deployment.present and each.is_listed)]
+        self._listed = {(entry.list_name, mark): entry for entry in deployment.entries.values() for mark in entry.marks}
+        self._in_use = {resource.id for item in draft.items for resource in self._resources_of(item)}
+        self._stage: Hashable = None
+        self._is_after_changes = any(item.is_due for item in draft.items)
+        self.unlisted: list[Item] = [item for item in draft.items if item.is_early and not item.goal.present]
+
+    def plan_all(self) -> None:
+        going = {name: self._going(name) for name in MARKED_TYPES}
+        servers = {each.id for each in going["instances"]}
+        self._begin("attachments")
+        for each in self._attachments:
+            if each.server and each.server.id not in servers and not is_in_block_device(self._draft, each):
+                self._add(ATTACHMENT_KIND, detaching(self._draft, each), each.is_listed, each.server.name)
+        self._plan_servers(going["instances"])
+        for list_name in reversed([name for name in LISTS if name not in ("instances", "attachments")]):
+            self._begin(list_name)
+            if list_name in UNMARKED:
+                self._plan_unmarked(list_name)
+            elif list_name == "volumes":
+                self._plan_volumes(going["volumes"])
+            else:
+                ids = frozenset(each.id for each in going[list_name])
+                for each in going[list_name]:
+                    goal = Wanted({"id": each.id}, False, self._owner_of([each]), ids)
+                    self._delete(list_name, each, goal)
+
+    def _resources_of(self, item: Item) -> Sequence[Named]:
+        """Return what an entry has found, which it may have by its id or its name and not by its mark."""
+        return () if item.is_early else item.kind.find(self._draft.real, item.goal)
+
+    def _entry_of(self, list_name: str, resource: Named) -> Entry | None:
+        return next(
+            (self._listed[list_name, mark] for mark in resource.owner_marks if (list_name, mark) in self._listed), None
+        )
+
+    def _is_listed(self, list_name: str, resource: Named) -> bool:
+        """Return whether it has an entry. A volume that a server's entry has made counts as part of that."""
+        is_servers = list_name == "volumes" and any(
+            entry.list_name == "instances" for entry in self._draft.naming(list_name, resource)
+        )
+        return is_servers or resource.id in self._in_use or self._entry_of(list_name, resource) is not None
+
+    def _going(self, list_name: str) -> list[Any]:
+        marked = sorted(self._draft.inventory.marked[list_name], key=lambda each: (each.name, each.id))
+        return [each for each in marked if not (self._deployment.present and self._is_listed(list_name, each))]
+
+    def _owner_of(self, resources: Sequence[Named]) -> Owner:
+        return replace(
+            self._deployment.owner, adopts=False, renamed=tuple(each.id for each in resources), only_its_own=True
+        )
+
+    def _begin(self, stage: str) -> None:
+        """Let the deletions that follow wait for all before them."""
+        self._draft.needs["before", stage].update({("after", self._stage): None})
+        self._draft.needs["after", stage]["before", stage] = None
+        self._stage = stage
+
+    def _is_held_back(self, server_name: str | None) -> bool:
+        return self._deployment.limit is not None and server_name not in self._deployment.limit
+
+    def _add(
+        self,
+        kind: Kind[Any, Any],
+        goal: Any,
+        is_listed: bool,
+        server_name: str | None = None,
+        problems: Iterable[str] = (),
+    ) -> None:
+        draft = self._draft
+        plan = draft.plan(kind, goal)
+        if plan.is_settled:
+            return
+        # No other task can be meant to clear the way for a deletion that nobody has asked for.
+        plan = replace(with_problems(plan, [*problems, *(each.problem for each in plan.missing)]), missing=())
+        renew = (lambda outcomes: goal) if self._is_after_changes and self._stage != "leftovers" else None
+        item = item_of(kind, goal, plan, is_held_back=self._is_held_back(server_name), renew=renew, is_last=True)
+        draft.needs[item.key]["before", self._stage] = draft.needs["after", self._stage][item.key] = None
+        self._is_after_changes |= item.is_due
+        self.unlisted += [] if is_listed else [item]
+        draft.add(item)
+
+    def _delete(self, list_name: str, resource: Named, goal: Any) -> None:
+        naming = self._draft.naming(list_name, resource) if self._deployment.present else []
+        problems = (
+            [f"it is no longer listed, and {some(entry.key for entry in naming)} still names it"] if naming else []
+        )
+        self._add(LISTS[list_name], goal, self._is_listed(list_name, resource), problems=problems)
+
+    def _plan_servers(self, servers: Sequence[Server]) -> None:
+        deployment, draft = self._deployment, self._draft
+        named = frozenset(name for list_name, name in draft.mentioned if list_name in ("ports", "floating_ips"))
+
+        def deletion(given: Arguments, found: Sequence[Server]) -> WantedServer:
+            usable = {name: value for name, value in given.items() if not has_ref(value)}
+            return replace(
+                wanted_server(usable | {"state": "absent"}), owner=self._owner_of(found), not_leftovers=named
+            )
+
+        self._begin("leftovers")
+        for mark in deployment.owner.deployments:  # Of servers whose deletion was interrupted.
+            self._add(SERVER_KIND, deletion({"name": mark}, []), True)
+        for entry in (
+            () if deployment.present else deployment.listed("instances")
+        ):  # And of those that were never built.
+            if not (
+                draft.inventory.with_marks("instances", entry.marks)
+                or draft.real.search_any(FULL_SERVER, "name", [entry.name])
+            ):
+                self._add(SERVER_KIND, deletion({**entry.arguments, "id": None}, []), True, entry.name)
+        self._begin("instances")
+        by_entry: dict[object, list[Server]] = defaultdict(list)
+        for server in servers:  # The two halves of a replace go together.
+            by_entry[server.owner_marks, entry_mark(server.name) in server.owner_marks or server.id].append(server)
+        for found in by_entry.values():
+            first = found[0]
+            entry = self._entry_of("instances", first)
+            found_by = {"name": first.name, "id": None if entry_mark(first.name) in first.owner_marks else first.id}
+            naming = draft.naming("instances", first) if deployment.present else []
+            problems = (
+                [f"it is no longer listed, and {some(each.key for each in naming)} still names it"] if naming else []
+            )
+            self._add(
+                SERVER_KIND,
+                deletion({**(entry.arguments if entry else {}), **found_by}, found),
+                entry is not None,
+                first.name,
+                problems,
+            )
+            for key in (key for server in found for key in server.volumes if not self._is_held_back(first.name)):
+                volume = draft.catalog.get(VOLUME, key)
+                if volume and not (volume.devices or deployment.owner.owns(volume) or draft.naming("volumes", volume)):
+                    self._keep("volumes", volume, "it does not have the deployment's mark")
+
+    def _plan_volumes(self, volumes: Sequence[Volume]) -> None:
+        draft = self._draft
+        for volume in filter(None, (draft.catalog.get(VOLUME, each.id) for each in volumes)):
+            if self._deployment.deletes_volumes:
+                self._delete(
+                    "volumes", volume, WantedVolume(id=volume.id, present=False, owner=self._owner_of([volume]))
+                )
+            else:
+                self._keep("volumes", volume, "delete_volumes is not true")
+        for each in self._attachments:
+            volume = draft.catalog.get(VOLUME, each.volume.id)
+            is_held = each.server and not is_in_block_device(draft, each) and self._is_held_back(each.server.name)
+            if volume and not (is_held or volume.status.startswith("error")):
+                goal = WantedVolume(id=volume.id, dropped_marks=(each.key,))
+                self._add(VOLUME_KIND, goal, True, each.server and each.server.name)
+
+    def _plan_unmarked(self, list_name: str) -> None:
+        draft, kind = self._draft, LISTS[list_name]
+        for entry in () if self._deployment.present else self._deployment.listed(list_name):
+            given = {name: value for name, value in entry.arguments.items() if not has_ref(value)}
+            goal = kind.goal(given | {"state": "absent"})
+            for resource in kind.find(draft.catalog, goal):
+                if not f"{resource.name}-".startswith(f"{self._deployment.name}-"):
+                    self._keep(list_name, resource, "it is not named after the deployment")
+                elif problems := draft.plan(kind, goal).problems or draft.plan(kind, kind.goal(given)).changes:
+                    self._keep(
+                        list_name,
+                        resource,
+                        problems[0] if isinstance(problems[0], str) else "it differs from its entry",
+                    )
+                else:
+                    self._add(kind, goal, True)
+
+    def _keep(self, list_name: str, resource: Named, reason: str) -> None:
+        self._draft.remaining.append(
+            {"kind": LISTS[list_name].name, "id": resource.id, "name": resource.name, "reason": reason}
+        )
