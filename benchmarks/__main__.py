@@ -23,7 +23,7 @@ FAILED = "FAILED"
 
 def parse_arguments() -> argparse.Namespace:
     listing = "\n".join(
-        f"  {row.name:15} {row.title.format(row.count)}{' (only when named)' * row.on_request}" for row in ROWS
+        f"  {row.name:18} {row.title.format(row.count)}{' (only when named)' * row.on_request}" for row in ROWS
     )
     parser = argparse.ArgumentParser(
         prog="make bench ARGS=",
@@ -32,8 +32,8 @@ def parse_arguments() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("rows", nargs="*", metavar="ROW")
-    parser.add_argument("--prepare", action="store_true", help="only make the servers of the big rows")
-    parser.add_argument("--scale", type=float, default=1, help="multiply the numbers of servers, for a trial")
+    parser.add_argument("--prepare", action="store_true", help="only make what the big rows need")
+    parser.add_argument("--scale", type=float, default=1, help="multiply the numbers of servers and rules, for a trial")
     parser.add_argument("--no-peers", action="store_true", help="leave out openstack.cloud and OpenTofu")
     parser.add_argument(
         "--baseline",
@@ -56,7 +56,10 @@ def chosen_rows(arguments: argparse.Namespace) -> list[Row]:
         dataclasses.replace(
             row,
             count=math.ceil(row.count * arguments.scale),
-            peers=(*baselines[type(row.ours)], *(() if arguments.no_peers else row.peers)),
+            peers=(
+                *(baselines[type(row.ours)] if row.has_baseline else ()),
+                *(() if arguments.no_peers else row.peers),
+            ),
         )
         for row in rows
         if row.big or not arguments.prepare

@@ -227,13 +227,17 @@ class OpenTofu(Contender):
             resources |= _volume(name) | _floating_ip()
         if shape.has_data:
             resources |= _volume(DATA)
+        blocks = {f"openstack_{kind}": {"web": {"count": count, **body}} for kind, body in resources.items()}
+        self.initialise(project, {"resource": blocks})
+
+    def initialise(self, project: Project, blocks: dict[str, Any]) -> None:
         auth = dict(project.entry["auth"])
         auth["user_name"], auth["tenant_name"] = auth.pop("username"), auth.pop("project_name")
         source = {"source": "registry.terraform.io/hashicorp/openstack"}  # Its name in the plugin directory.
         config = {
             "terraform": {"required_providers": {"openstack": source}},
             "provider": {"openstack": auth},
-            "resource": {f"openstack_{kind}": {"web": {"count": count, **body}} for kind, body in resources.items()},
+            **blocks,
         }
         (project.directory / "main.tf.json").write_text(json.dumps(config, indent=1))
         self.command(project, "init", f"-plugin-dir={self.prefix / 'plugins'}").run()

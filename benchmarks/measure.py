@@ -26,10 +26,10 @@ def require(condition: object, problem: str) -> None:
         raise BenchError(problem)
 
 
-def had_nothing_to_do(output: str, requests: list[Request], *, may_skip: bool = False) -> None:
+def had_nothing_to_do(output: str, requests: list[Request], *, may_skip: bool = False, service: str = "nova") -> None:
     writes = [request for request in requests if request.is_write]
     require(not writes, f"it wrote: {writes[:5]}")
-    require(any(request.service == "nova" for request in requests), "it never asked Nova")
+    require(any(request.service == service for request in requests), f"it never asked {service.title()}")
     recap = "changed=0 " if may_skip else "changed=0 .*skipped=0 "
     require(re.search(rf"{recap}|No changes\.", output), "it did not report `nothing to do`")
 

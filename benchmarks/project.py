@@ -48,14 +48,15 @@ def admin(devcloud: Devcloud) -> Cloud:
 
 
 class Project(Cloud):
-    def __init__(self, devcloud: Devcloud, label: str) -> None:
+    def __init__(self, devcloud: Devcloud, label: str, *, bare: bool = False) -> None:
+        """Unless it is `bare`, it has the key pair, network and group that the servers need."""
         name = f"bench-{label}"
         if not admin(devcloud).keystone.get("/projects", name=name)["projects"]:
             admin(devcloud).add_project(name, USER)
         super().__init__(devcloud, name, USER)  # type: ignore[no-untyped-call]
-        if not self.nova.find(f"/os-keypairs/{KEY}"):
+        if not bare and not self.nova.find(f"/os-keypairs/{KEY}"):
             self.nova.at("2.1").post("/os-keypairs", {"keypair": {"name": KEY}})
-        if not self.neutron.get("/networks", name=NETWORK)["networks"]:
+        if not bare and not self.neutron.get("/networks", name=NETWORK)["networks"]:
             self.create_security_group(GROUP)
             self.create_network(NETWORK, cidrs=["198.18.64.0/20"], routed=True)
         self.entry = devcloud.cloud_entry(name, USER)

@@ -30,8 +30,8 @@ def line(title: str, row: Row, ours: Outcome, peer_title: str, peer: Outcome, *,
         if row.slowdown:
             met[f"at most {row.slowdown:g} times as long"] = 1 / ratio <= row.slowdown if ratio else None
         shown_ratio = f"{1 / ratio:.2f} times as long" if ratio else ""
-    elif row.ratio:
-        met[f"{row.ratio:g}x"] = ratio >= row.ratio if ratio else None
+    elif least := row.ratios.get(peer_title, row.ratio):
+        met[f"{least:g}x"] = ratio >= least if ratio else None
     if row.requests:
         met[f"{row.requests} requests"] = mine.requests <= row.requests if mine else None
     elif row.requests_of:

@@ -1,14 +1,16 @@
-"""The benchmark's rows and their targets. In this order, each row finds the servers of the one before."""
+"""The benchmark's rows and their targets. In this order, each row finds what the one before left."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from benchmarks.contenders import Contender, OpenstackCloud, OpenTofu, OurFleet, Ours
 from benchmarks.measure import Trial
+from benchmarks.stacks import stack
+from benchmarks.stacks.work import StackWork
 from benchmarks.work import Work
 
 OURS, FLEET, ANSIBLE, TOFU = Ours(), OurFleet(), OpenstackCloud(), OpenTofu()
@@ -23,6 +25,8 @@ class Row:
     peers: tuple[Contender, ...] = (ANSIBLE,)
     ours: Ours = OURS
     ratio: float | None = None
+    ratios: Mapping[str, float] = field(default_factory=dict)  # By a peer's title, instead of `ratio`.
+    has_baseline: bool = True
     slowdown: float | None = None  # How many times as long as the baseline it may take.
     requests: int | None = None
     requests_of: str | None = None  # The row whose request count this one may not exceed.
@@ -36,6 +40,8 @@ task_row = partial(Row, megabytes=150)
 fleet_row = partial(Row, peers=(TOFU,), ours=FLEET, big=True)
 replace_row = partial(Row, peers=(TOFU,), ratio=2, slowdown=1.5)
 equipped = partial(Work.keep_fleet, equipped=True)
+stack_row = partial(Row, peers=(TOFU,), has_baseline=False)
+FIREWALL, KINDS, DEPLOYMENT = map(StackWork, (stack.firewall, stack.kinds, stack.deployment))
 
 ROWS = (
     task_row("create", "{} server tasks that create", Work.create, 20, ratio=3),
@@ -84,6 +90,43 @@ ROWS = (
         ratio=10,
         requests=50,
         megabytes=300,
+        on_request=True,
+    ),
+    stack_row(
+        "rules-create",
+        "Create a group with {} rules",
+        FIREWALL.create,
+        200,
+        peers=(ANSIBLE, TOFU),
+        ratios={ANSIBLE.title: 1, TOFU.title: 7},
+        requests=15,
+    ),
+    stack_row(
+        "rules-noop",
+        "Group with {} rules, nothing to do",
+        FIREWALL.keep,
+        200,
+        peers=(ANSIBLE, TOFU),
+        ratios={TOFU.title: 1.5},
+        requests=8,
+    ),
+    stack_row(
+        "kinds-noop", "One task of each of the eight kinds, nothing to do", KINDS.keep, peers=(ANSIBLE,), ratio=4
+    ),
+    stack_row("deployment-create", "Create a deployment with {} servers", DEPLOYMENT.create, 10, ratio=3),
+    stack_row(
+        "deployment-noop", "Deployment with {} servers, nothing to do", DEPLOYMENT.keep, 10, ratio=3, requests=25
+    ),
+    stack_row("deployment-delete", "Delete a deployment with {} servers", DEPLOYMENT.delete, 10, ratio=30),
+    stack_row(
+        "deployment-big",
+        "Deployment with {} servers, nothing to do",
+        DEPLOYMENT.keep,
+        100,
+        ratio=10,
+        requests=30,
+        megabytes=150,
+        big=True,
         on_request=True,
     ),
 )

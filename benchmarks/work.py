@@ -22,9 +22,9 @@ class Work:
     _projects: dict[str, Project] = field(default_factory=dict)
     _settled: set[tuple[str, int]] = field(default_factory=set)
 
-    def project(self, label: str) -> Project:
+    def project(self, label: str, *, bare: bool = False) -> Project:
         if label not in self._projects:
-            self._projects[label] = Project(self.devcloud, label)
+            self._projects[label] = Project(self.devcloud, label, bare=bare)
         return self._projects[label]
 
     def create(self, tool: Contender, count: int) -> Trial:
