@@ -166,7 +166,12 @@ def _see_also(entry: Doc) -> str:
 def page(subject: Subject) -> str:
     doc = subject.doc
     fragments = [fragment(reference) for reference in listed(doc.get("extends_documentation_fragment"))]
-    shared_options = {name: each for part in reversed(fragments) for name, each in part.get("options", {}).items()}
+    shared_options = {
+        name: each
+        for part in reversed(fragments)
+        for name, each in part.get("options", {}).items()
+        if name not in doc.get("options", {})
+    }
     attributes = {name: each for part in (*fragments, doc) for name, each in part.get("attributes", {}).items()}
 
     def gathered(key: str) -> str:

@@ -68,9 +68,6 @@ from ansible.plugins.callback import CallbackBase
 from ..plugin_utils._summary import Row, Status, Summary
 from ..plugin_utils._summary_tables import as_markdown, as_text
 
-_WRITING_MODULES = {
-    f"stackplan.compute.{name}" for name in ("os_fleet_v2", "os_instance_v2", "os_volume_attach_v2", "os_volume_v3")
-}
 # These act only on the run itself.
 _HARMLESS = {
     "add_host",
@@ -158,7 +155,7 @@ class CallbackModule(CallbackBase):
 
     def _add(self, result: Any, failed: bool) -> None:
         task, returned = _part(result, "task"), _part(result, "result")
-        if (task.resolved_action or task.action) in _WRITING_MODULES or _is_from_async_status(returned):
+        if _is_writing_module(task.resolved_action or task.action) or _is_from_async_status(returned):
             self._summary.add(task.get_name(), returned, check_mode=bool(task.check_mode), failed=failed)
         elif returned.get("changed"):
             self._add_uncovered(task, "would change" if task.check_mode else "changed")
@@ -181,6 +178,11 @@ def _part(result: Any, name: str) -> Any:
 
 def _key(result: Any) -> tuple[str, str]:
     return _part(result, "host").name, _part(result, "task")._uuid
+
+
+def _is_writing_module(module: str) -> bool:
+    """Return whether it is one of this collection's that make a plan. By Ansible's rule, the others end in _info."""
+    return module.startswith("stackplan.compute.") and not module.endswith("_info")
 
 
 def _is_from_async_status(returned: Mapping[str, Any]) -> bool:

@@ -18,9 +18,10 @@ options:
     default: 1800
   wait:
     description:
-      - With V(false), a plain create, delete, attach, detach or power change returns once the cloud has accepted it,
-        and the result lists O(state) or C(power_state) as unverified. Values that are not known yet are null.
-      - A wait that a later step depends on is never skipped.
+      - With V(false), a plain create, delete, attach, detach or power change of a server or volume returns once the
+        cloud has accepted it, and the result lists O(state) or C(power_state) as unverified. Values that are not known
+        yet are null.
+      - A wait that a later step depends on is never skipped. Other resources are ready at once, and need no wait.
     type: bool
     default: true
   expect_plan:
@@ -55,7 +56,8 @@ attributes:
     CONSENT = r"""
 options:
   allow_stopping_for_update:
-    description: Permits changes that interrupt a running server, which are a resize and removing or readdressing a NIC.
+    description: Permits changes that interrupt a running server or cut it off, such as a resize, removing or
+      readdressing a NIC, and taking away its router.
     type: bool
     default: false
   allow_rebuild:
@@ -67,7 +69,7 @@ options:
     default: false
   allow_replace:
     description:
-      - Permits deleting a server and making a new one in its place.
+      - Permits deleting a server or a key pair, and making a new one in its place.
       - Includes O(allow_rebuild) and O(allow_stopping_for_update).
     type: bool
     default: false

@@ -227,7 +227,8 @@ options:
             type: str
       floating_ip:
         description:
-          - A floating IP that the project already has. It is never released, nor taken from another server.
+          - A floating IP that the project already has, by its address or by the name that
+            M(stackplan.compute.os_floatingip_v2) gave it. It is never released, nor taken from another server.
           - V(none) takes every floating IP off the NIC, and releases one that O(network[].floating_ip_pool) gave.
         type: str
       floating_ip_pool:
