@@ -47,7 +47,6 @@ def _wanted(stack: Stack) -> Iterator[Fact]:
     name = stack.name
     for group in stack.groups:
         yield "group", group
-        yield from (("rule", group, "egress", family, None, None, None, None) for family in ("IPv4", "IPv6"))
         yield from (("rule", group, "ingress", "IPv4", "tcp", port, port, REMOTE) for port in stack.open_ports)
     if stack.networked:
         yield "network", name
@@ -58,8 +57,8 @@ def _wanted(stack: Stack) -> Iterator[Fact]:
         yield "server group", name, POLICY, stack.servers
     for holder in [name] * stack.has_port + stack.servers:
         yield "port", holder, name, stack.groups
-    for holder in [name] * stack.has_port + stack.public_servers:
-        yield "floating IP", POOL, holder
+    for target in [None] * stack.has_port + stack.public_servers:
+        yield "floating IP", POOL, target
     for server in stack.servers:
         yield "server", server, "ACTIVE", Shape.image, Shape.flavor, name, METADATA
         yield "volume", server, 1, "in-use", [server]
@@ -74,8 +73,8 @@ def _found(project: Project) -> Iterator[Fact]:
     names = {resource["id"]: resource["name"] for resource in named}
     names |= {port["id"]: names.get(port["device_id"], port["name"]) for port in ports}
 
-    def name(resource_id: str | None) -> str:
-        return str(names.get(resource_id, resource_id))
+    def name(resource_id: str | None) -> Any:
+        return names.get(resource_id, resource_id)
 
     for group in groups:
         yield "group", group["name"]

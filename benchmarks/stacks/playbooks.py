@@ -38,8 +38,6 @@ def peer_tasks(tool: Ansible, stack: Stack) -> list[Task]:
         {"protocol": "tcp", "port_range_min": port, "port_range_max": port, "remote_ip_prefix": REMOTE}
         for port in stack.open_ports
     ]
-    # It would delete Neutron's own two rules, which the other tools leave.
-    rules += [{"direction": "egress", "ether_type": family} for family in ("IPv4", "IPv6")]
     tasks = [tool.task("security_group", name=group, security_group_rules=rules) for group in stack.groups]
     if stack.networked:
         tasks += [
@@ -50,10 +48,9 @@ def peer_tasks(tool: Ansible, stack: Stack) -> list[Task]:
             tool.task("server_group", name=name, policy=POLICY),
         ]
     if stack.has_port:
-        address = "{{ made.port.fixed_ips[0].ip_address }}"
         tasks += [
-            tool.task("port", name=name, network=name, security_groups=stack.groups) | {"register": "made"},
-            tool.task("floating_ip", network=POOL, nat_destination=name, fixed_address=address),
+            tool.task("port", name=name, network=name, security_groups=stack.groups),
+            tool.task("floating_ip", network=POOL),
         ]
     return tasks
 
@@ -62,7 +59,7 @@ def _lists(stack: Stack) -> dict[str, list[dict[str, Any]]]:
     name = stack.name
     rules = [{"protocol": "tcp", "ports": stack.open_ports, "remote_ip_prefix": REMOTE}]
     lists: dict[str, list[dict[str, Any]]] = {
-        "security_groups": [{"name": group, "rules": rules} for group in stack.groups]
+        "security_groups": [{"name": group, "rules": rules, "delete_default_rules": True} for group in stack.groups]
     }
     if stack.networked:
         lists |= {
@@ -75,7 +72,7 @@ def _lists(stack: Stack) -> dict[str, list[dict[str, Any]]]:
     if stack.has_port:
         lists |= {
             "ports": [{"name": name, "network": name, "security_groups": stack.groups}],
-            "floating_ips": [{"name": name, "pool": POOL, "port": name}],
+            "floating_ips": [{"name": name, "pool": POOL}],
         }
     if stack.servers:
         lists |= {

@@ -20,9 +20,9 @@ class Stack:
 
     name: str  # Also that of each resource of which there is one.
     group_count: int
-    rule_count: int  # In each group.
+    rule_count: int  # In each group. It keeps no default rule, since openstack.cloud deletes those.
     networked: bool = False  # With a network, subnet, router, key pair and server group.
-    has_port: bool = False  # With a port, which has a floating IP.
+    has_port: bool = False  # With a port, and a free floating IP: openstack.cloud 2.6 fails to join them.
     server_count: int = 0
 
     @property

@@ -34,7 +34,11 @@ def _of(kind: str, index: str = "", attribute: str = "id") -> str:
 def _groups(stack: Stack) -> Resources:
     port = f"${{local.ports[count.index % {stack.rule_count}]}}"
     return {
-        "networking_secgroup_v2": {"count": stack.group_count, "name": f"${{local.groups{EACH}}}"},
+        "networking_secgroup_v2": {
+            "count": stack.group_count,
+            "name": f"${{local.groups{EACH}}}",
+            "delete_default_rules": True,
+        },
         "networking_secgroup_rule_v2": {
             "count": stack.group_count * stack.rule_count,
             "security_group_id": _of("networking_secgroup_v2", f"[floor(count.index / {stack.rule_count})]"),
