@@ -137,5 +137,10 @@ def fleet(devcloud):
 
 
 @pytest.fixture(scope="session")
+def deployment(devcloud):
+    return Task("deployment", devcloud)
+
+
+@pytest.fixture(scope="session")
 def info(devcloud):
     return Task("info", devcloud)

@@ -6,6 +6,8 @@ from tests.support import replaces
 from tests.support.laps import Move
 from tests.support.samples import BACKEND, BARE, POOLED, blank
 
+IN_ONE_ZONE = {"availability_zone": "az1"}  # Otherwise the scheduler picks one, and two laps may differ in that.
+
 
 def named_disk(kit):
     return blank(volume_name=f"{kit.name}-data")
@@ -65,7 +67,7 @@ def readdress(kit):
 
 
 def resize(kit):
-    server = kit.server.using(allow_stopping_for_update=True)
+    server = kit.server.using(allow_stopping_for_update=True, **IN_ONE_ZONE)
     return there_and_back("resize", server, *({"flavor_name": each} for each in twin_flavors(kit)))
 
 
@@ -130,7 +132,7 @@ def fleet_rollout(kit):
 
 
 def fleet_grow_and_prune(kit):
-    fleet = kit.fleet.using(name=kit.name, max_prune=2, **members(network_mode=None, network=[POOLED]))
+    fleet = kit.fleet.using(name=kit.name, max_prune=2, **members(network_mode=None, network=[POOLED], **IN_ONE_ZONE))
     return [Move("grow", fleet.using(count=2)), Move("prune", fleet.using(count=0))]
 
 

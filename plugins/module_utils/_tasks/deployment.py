@@ -37,13 +37,13 @@ def _perform(run: Run) -> Json:
         if not item.is_hidden or result.get("failed")
     ]
     resources = {item.key: each.pop(item.kind.result_key, None) for item, each in results}
-    members = [{"name": item.name} | each for item, each in results]
+    members: list[Json] = [{"name": item.name} | each for item, each in results]
     result = group_result(planned, members, is_refused, "resource") | outcome.shared
     if run.context.diff and (planned.due or is_refused):
         result["diff"] = {"prepared": render_group(planned, outcome.reasons)}
     result["changed"] |= run.cloud.has_written
-    result["changes"] = [{"resource": each["resource"]} | change for each in members for change in each["changes"]]
-    result["remaining"] = [*remaining, *(left for each in members for left in each.get("remaining", ()))]
+    result["changes"] = [{"resource": each["resource"], **change} for each in members for change in each["changes"]]
+    result["remaining"] = [*remaining, *(kept for each in members for kept in each.get("remaining", ()))]
     if run.cloud.has_written and run.arguments["wait"] and not result.get("failed"):
         resources |= _check_outcome(run, deployment, planner, result)
     result["resources"] = {

@@ -56,6 +56,7 @@ class PrunePlanner:
                 self._plan_unmarked(list_name)
             elif list_name == "volumes":
                 self._plan_volumes(going["volumes"])
+                self._plan_unmarking()
             else:
                 ids = frozenset(each.id for each in going[list_name])
                 for each in going[list_name]:
@@ -137,14 +138,12 @@ class PrunePlanner:
         self._begin("leftovers")
         for mark in deployment.owner.deployments:  # Of servers whose deletion was interrupted.
             self._add(SERVER_KIND, deletion({"name": mark}, []), True)
-        for entry in (
-            () if deployment.present else deployment.listed("instances")
-        ):  # And of those that were never built.
+        for lost in () if deployment.present else deployment.listed("instances"):  # And of those that were never built.
             if not (
-                draft.inventory.with_marks("instances", entry.marks)
-                or draft.real.search_any(FULL_SERVER, "name", [entry.name])
+                draft.inventory.with_marks("instances", lost.marks)
+                or draft.real.search_any(FULL_SERVER, "name", [lost.name])
             ):
-                self._add(SERVER_KIND, deletion({**entry.arguments, "id": None}, []), True, entry.name)
+                self._add(SERVER_KIND, deletion({**lost.arguments, "id": None}, []), True, lost.name)
         self._begin("instances")
         by_entry: dict[object, list[Server]] = defaultdict(list)
         for server in servers:  # The two halves of a replace go together.
@@ -178,12 +177,15 @@ class PrunePlanner:
                 )
             else:
                 self._keep("volumes", volume, "delete_volumes is not true")
+
+    def _plan_unmarking(self) -> None:
+        draft = self._draft
         for each in self._attachments:
             volume = draft.catalog.get(VOLUME, each.volume.id)
             is_held = each.server and not is_in_block_device(draft, each) and self._is_held_back(each.server.name)
             if volume and not (is_held or volume.status.startswith("error")):
                 goal = WantedVolume(id=volume.id, dropped_marks=(each.key,))
-                self._add(VOLUME_KIND, goal, True, each.server and each.server.name)
+                self._add(VOLUME_KIND, goal, True, each.server.name if each.server else None)
 
     def _plan_unmarked(self, list_name: str) -> None:
         draft, kind = self._draft, LISTS[list_name]
