@@ -18,7 +18,7 @@ from tests.support.samples import ON_PRIVATE
 
 WEB = {"name": "web", **ON_PRIVATE}
 ALL_CONSENT = {"allow_replace": True}
-MAX_ROUNDS = 3  # Undo an unfinished replace, boot, and then what only a running server takes.
+MAX_ROUNDS = 3  # Rename or undo an unfinished replace, boot, and then what only a running server takes.
 
 
 def wanted(arguments):

@@ -21,7 +21,7 @@ from .resource import T, id_of
 
 W = TypeVar("W")  # A goal: what a task wants of one resource.
 
-_MAX_PLANS = 4  # For one resource: undo an unfinished replace, end it, create, and then complete.
+_MAX_PLANS = 6  # For one resource: two renames, undo an unfinished replace, end it, create, and then complete.
 
 
 class Kind(Generic[W, T]):

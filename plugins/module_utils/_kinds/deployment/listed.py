@@ -183,6 +183,7 @@ class ListedPlanner:
             server,
             owner=owner,
             attached=tuple(disk for disk in attached if str(disk.source) not in listed),
+            previous_names=entry.previous_names,
             to_replace=deployment.to_replace,
             not_leftovers=self._named,
         )

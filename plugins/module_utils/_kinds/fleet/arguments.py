@@ -184,7 +184,9 @@ class WantedFleet:
 
 def _wanted_member(member: Arguments, label: str) -> WantedServer:
     names = member["name"], *member.pop("previous_names", ())
-    return replace(wanted_server(member, label), owner=Owner((), tuple(map(entry_mark, names))))
+    return replace(
+        wanted_server(member, label), owner=Owner((), tuple(map(entry_mark, names))), previous_names=names[1:]
+    )
 
 
 def wanted_fleet(arguments: Arguments) -> WantedFleet:

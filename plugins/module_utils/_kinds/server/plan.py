@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..._arguments.values import repeated
 from ..._core.builder import PlanBuilder, ambiguity
 from ..._core.catalog import Catalog
+from ..._core.job import Prediction
+from ..._core.overlay import Overlay
 from ..._core.owner import DEPLOYMENT_MARK, check_owner, deployments_of, entry_mark
+from ..._core.placeholders import Placeholders
 from ..._core.plan import Plan, change, remainder
 from ..._json import Json
 from ..attachment.steps import FlagVolume
@@ -20,9 +24,10 @@ from .model import Server
 from .network.addresses import with_floating_addresses
 from .network.floating_ip_steps import MoveFloatingIp, ReleaseFloatingIp, SetFloatingIp
 from .network.port_steps import DeletePort, EditPort
+from .network.read import complete
 from .power import ChangePower
 from .protection import Lock
-from .read import SERVER
+from .read import FULL_SERVER, SERVER
 from .record.format import server_mark
 from .record.steps import WriteTags
 from .replace.finish import compare_as_built, compare_successor
@@ -36,7 +41,7 @@ from .replace.unrelated_task import plan_unrelated_task
 from .update.builder import ServerBuilder
 from .update.compare import causes_of_replace, compare
 from .update.pair import Pair
-from .update.plan import plan_update
+from .update.plan import plan_rename, plan_update
 from .wanted import WantedServer
 
 # All that can be left to do for a server that has just booted.
@@ -84,8 +89,19 @@ def _plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Serve
         is_moving = bool(wanted.deployment_marks and deployments_of(server.owner_marks))  # Within its deployment.
         if wanted.fleet and server.record.fleet not in (None, wanted.fleet) and not is_moving:
             builder.refuse(f"it is a member of another fleet ({server.record.fleet})")
+    for address in repeated(nic.floating_ip for nic in wanted.network or () if wanted.present):
+        builder.refuse(f"network: two entries have the floating IP {address}")
     if builder.problems:
         return builder.finish()
+
+    misnamed = [each for each in servers if wanted.present and each.name != wanted.key and not wanted.id]
+    if (misnamed or not servers) and (former := _name_in_replace(catalog, wanted, servers)):
+        builder.refuse(
+            f"a replace of {former} is unfinished: run the task with that name once more, and rename it then"
+        )
+        return builder.finish()
+    if renamed := next((each for each in misnamed if each.has_booted), None):
+        return _plan_with_rename(catalog, wanted, renamed, servers)
 
     # By id, the other server of a replace is out of sight, so only a task that finds them by name deals with one.
     notes = [] if wanted.id else find_notes(catalog, wanted, pair or servers)
@@ -103,6 +119,27 @@ def _plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Serve
     if deleted:
         return _plan_successor(catalog, wanted, only, deleted, notes)
     return _plan_existing(catalog, wanted, Progress(only, None, notes))
+
+
+def _name_in_replace(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]) -> str | None:
+    """Return the previous name under which a replace is unfinished, or None. Its notes are found by that name."""
+    for name in wanted.previous_names if wanted.present and not wanted.id else ():
+        is_half = any(each.record.replaces and each.name == name for each in servers)
+        if is_half or find_notes(catalog, replace(wanted, name=name), servers):
+            return name
+    return None
+
+
+def _plan_with_rename(catalog: Catalog, wanted: WantedServer, server: Server, servers: Sequence[Server]) -> Plan:
+    """Rename a server first, and plan the rest for it as it is then, since its name decides what else is its own."""
+    only_name = WantedServer(name=wanted.name, fleet=wanted.fleet, owner=wanted.owner)
+    renaming, overlay = plan_rename(Pair(catalog, only_name, server)), Overlay(catalog)
+    if renaming.problems:
+        return renaming
+    for step in renaming.steps:
+        step.predict(Prediction(overlay, Placeholders(), renaming, server.id))
+    renamed = complete(overlay, [overlay.get(FULL_SERVER, each.id) or each for each in servers])
+    return _before(renaming, _plan_server(overlay, wanted, renamed), wanted)
 
 
 def is_ambiguous(servers: Sequence[Server]) -> bool:

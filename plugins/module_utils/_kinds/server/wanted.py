@@ -134,6 +134,7 @@ class WantedServer(Given):
     repeated_image: Ref | None = None  # The top-level image, where the root's entry has a source too.
     fleet: str | None = None  # Its label.
     owner: Owner | None = None
+    previous_names: tuple[str, ...] = ()
     attached: tuple[Disk, ...] = ()  # The volumes of its deployment's attachments, which a replace takes over.
     to_replace: frozenset[str] = frozenset()  # The ids of the servers that are replaced though nothing differs.
     purge: Mapping[str, bool] = field(default_factory=dict)  # By field.

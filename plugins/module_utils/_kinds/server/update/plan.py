@@ -21,6 +21,8 @@ from ..replace.note_format import Note, note_on
 from ..replace.note_steps import EndReplace, EraseNote
 from .builder import ServerBuilder
 from .compare import fault_of, own_rebuild_failed, rebuild_retry
+from .pair import Pair
+from .readable import compare_name
 from .rebuild import plan_rebuild
 from .steps import SetPassword
 
@@ -55,6 +57,11 @@ def plan_update(builder: ServerBuilder, notes: Sequence[Note] = (), is_replacing
         builder.add(replace(leftover_change(each), part_of=part_of), removal_step(each))
     ending = () if is_replacing else _end_of_replace(builder, notes)
     return _in_place(builder, is_protected, ending)
+
+
+def plan_rename(pair: Pair) -> Plan:
+    """Plan to give a server the name and the marks of its entry, and nothing else."""
+    return _in_place(compare_name(pair, pair.wanted.key), pair.server.is_protected, ())
 
 
 def clearing(note: Note) -> Step:
