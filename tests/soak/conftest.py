@@ -32,7 +32,7 @@ def count(record_property):
 
 
 @pytest.fixture
-def kit(cloud, admin, name, instance, attach, volume, fleet):
+def kit(cloud, admin, name, instance, attach, volume, fleet, tasks):
     """What a story is made of. Its census sees only what appears during this test."""
     return SimpleNamespace(
         cloud=cloud,
@@ -44,6 +44,7 @@ def kit(cloud, admin, name, instance, attach, volume, fleet):
         volume=volume.using(timeout=TASK_TIMEOUT),
         fleet=fleet.using(timeout=TASK_TIMEOUT),
         server=instance.using(timeout=TASK_TIMEOUT, name=name, **ON_PRIVATE),
+        **{kind: task.using(timeout=TASK_TIMEOUT) for kind, task in vars(tasks).items()},
     )
 
 

@@ -3,14 +3,36 @@
 import pytest
 
 from tests.support import stories
+from tests.support.census import Census
 from tests.support.kills import at_write
 from tests.support.laps import go_round
+from tests.support.outcomes import outcome
 from tests.support.playbook import play
-from tests.support.samples import POOLED, blank
+from tests.support.samples import POOLED, blank, public_key
 from tests.support.tasks import together
 from tests.support.writes import Write
 
 RIVALS = 3
+LABELS = {"description": "contested", "tags": ["red", "blue"]}
+# Where each kind is created, and with what. The cloud itself turns the later runs away from a name or address in use.
+CONTESTED = {
+    "network": ("/networks", lambda name: LABELS),
+    "subnet": ("/subnets", lambda name: {**LABELS, "network": f"{name}-net", "cidr": "198.18.65.0/24"}),
+    "router": ("/routers", lambda name: {**LABELS, "external_network": "public", "subnets": [f"{name}-net-0"]}),
+    "security_group": (
+        "/security-groups",
+        lambda name: {**LABELS, "rules": [{"remote_group": name}], "delete_default_rules": True},
+    ),
+    "port": ("/ports", lambda name: {**LABELS, "network": f"{name}-net"}),
+    "port-with-address": (
+        "/ports",
+        lambda name: {"network": f"{name}-net", "fixed_ips": [{"ip_address": "198.18.64.8"}]},
+    ),
+    "floating_ip": ("/floatingips", lambda name: {**LABELS, "pool": "public"}),
+    "floating_ip-on-port": ("/floatingips", lambda name: {"pool": "public", "port": f"{name}-port"}),
+    "key_pair": ("/os-keypairs", lambda name: {"public_key": public_key()}),
+    "server_group": ("/os-server-groups", lambda name: {"policy": "affinity"}),
+}
 
 
 def sizes(found):
@@ -47,6 +69,30 @@ def test_runs_that_create_one_name_leave_one_volume(head_start, kit, faults):
     found = kit.census.take()
     assert sizes(found) == {"volumes": 1}
     assert {result["volume"]["id"] for result in results} == set(found["volumes"])
+
+
+@pytest.mark.parametrize("head_start", [0, 1], ids=["together", "one-ahead"])
+@pytest.mark.parametrize("case", CONTESTED)
+def test_runs_that_create_one_name_leave_what_one_run_leaves(case, head_start, kit, cloud, faults):
+    kind, (path, arguments) = case.partition("-")[0], CONTESTED[case]
+    cloud.create_network(f"{kit.name}-net", routed=kind == "floating_ip")
+    cloud.create_port(f"{kit.name}-net", f"{kit.name}-port", fixed_ips=[{"ip_address": "198.18.64.9"}])
+    task, census = getattr(kit, kind).using(name=kit.name, **arguments(kit.name)), Census(cloud).widen()
+    before = census.take()
+    task()
+    alone = outcome(before, census.take())
+    task(state="absent")
+
+    faults.at(Write("POST", f"{path}$"), delay=2 - head_start, count=1)
+    faults.at(Write("POST", f"{path}$"), delay=2, count=RIVALS - 1)
+    faults.at(Write("DELETE", f"{path}/"), delay=1, count=-1)  # So that each run sees the others' copies.
+    results = together([task] * RIVALS)
+
+    found = census.take()
+    assert max(len(result.sent(f"POST .*{path} ")) for result in results) >= RIVALS, "there was no race"
+    assert outcome(before, found) == alone
+    assert {result[kind]["id"] for result in results} == set(found[f"{kind}s"])
+    task.ok()
 
 
 @pytest.mark.parametrize("is_protected", [False, True], ids=["plain", "protected"])

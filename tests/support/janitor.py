@@ -3,6 +3,7 @@
 import contextlib
 import re
 from typing import NamedTuple
+from urllib.parse import quote
 
 from tools.devcloud import ApiError, wait_until
 
@@ -19,6 +20,7 @@ class Kind(NamedTuple):
         return any(re.match(pattern, repr(request)) for request in requests)
 
 
+USERS = ("demo", "other", "admin")
 # In an order in which they can be deleted.
 KINDS = (
     Kind("nova", "/servers", "servers", "all_tenants=1"),
@@ -34,6 +36,7 @@ KINDS = (
     Kind("glance", "/images", "images", "limit=1000"),
     Kind("nova", "/flavors", "flavors", "is_public=none"),
     Kind("nova", "/os-server-groups", "server_groups", "all_projects=1"),
+    Kind("nova", "/os-keypairs", "keypairs"),
 )
 
 
@@ -43,6 +46,7 @@ class Janitor:
     def __init__(self, devcloud, admin):
         self._devcloud, self._admin = devcloud, admin
         self._mark = devcloud.mark()
+        self._users = [each["id"] for each in admin.keystone.get("/users")["users"] if each["name"] in USERS]
         self._original = {thing["id"] for kind in KINDS for thing in self._list(kind)}
         self._kept = set(self._original)
         self._doomed = set()
@@ -77,6 +81,12 @@ class Janitor:
         return {kind for kind in KINDS if kind.appears_in(writes)}
 
     def _list(self, kind):
+        if kind.key == "keypairs":  # They have no id, and Nova lists one user's at a time.
+            return [
+                {"id": f"{quote(each['keypair']['name'])}?user_id={user}"}
+                for user in self._users
+                for each in self._admin.nova.get(kind.path, user_id=user)[kind.key]
+            ]
         things = getattr(self._admin, kind.service).get(f"{kind.path}?{kind.query}")[kind.key]
         if kind.key == "security_groups":  # Neutron makes a project's default group again at once.
             return [group for group in things if group["name"] != "default"]

@@ -9,7 +9,8 @@ import os
 import re
 from typing import Callable
 
-from tests.support.census import notes, outcome
+from tests.support.census import notes
+from tests.support.outcomes import outcome
 from tests.support.writes import writes_of
 
 UNDONE = object()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import replaces
+from tests.support import replaces, stories_around
 from tests.support.laps import Move
 from tests.support.samples import BACKEND, BARE, POOLED, blank
 
@@ -152,6 +152,7 @@ STORIES = (
     edit_protected,
     protect_and_release,
     volume_life,
+    *stories_around.STORIES,
 )
 
 
