@@ -82,7 +82,7 @@ class RouterKind(NeutronKind[Router]):
         self.edit_plain(builder, goal, resource, "admin_state_up", **cost)
 
         for subnet in added:
-            _check_new_subnet(builder, subnet, [*present.values(), *added])
+            _check_new_subnet(builder, resource, subnet, [*present.values(), *added])
             adding = change("subnets", None, subnet.name or subnet.id, "update", {"with": subnet.id})
             builder.add(adding, AddInterface(resource.id, subnet))
         routes = as_routes(resource.routes if goal.get("routes") is None else goal.get("routes"))
@@ -161,14 +161,15 @@ def _ports_behind(catalog: Catalog, subnets: Iterable[Subnet]) -> list[Port]:
     return [port for subnet in subnets for port in ports_on(catalog, subnet.network_id, subnet.id)]
 
 
-def _check_new_subnet(builder: PlanBuilder, subnet: Subnet, all_subnets: Iterable[Subnet]) -> None:
+def _check_new_subnet(builder: PlanBuilder, router: Router, subnet: Subnet, all_subnets: Iterable[Subnet]) -> None:
     if is_unknown(subnet.id):
         return
     builder.claims.add(f"the gateway of the subnet {subnet}")
     if subnet.gateway_ip is None:
         builder.refuse(f"subnets: {subnet} has no gateway_ip for the router to take")
     holders = [port for port in _ports_behind(builder.catalog, [subnet]) if subnet.gateway_ip in port.addresses]
-    for user in users_of(builder.catalog, holders):
+    # Another run may have connected this very router since its interfaces were read.
+    for user in users_of(builder.catalog, [port for port in holders if port.device_id != router.id]):
         builder.refuse(f"subnets: {user} has the gateway address of {subnet}: take that off the subnet first")
     for other in all_subnets:
         if other.id != subnet.id and overlap(other.cidr, subnet.cidr):
