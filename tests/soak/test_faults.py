@@ -6,7 +6,7 @@ import time
 import pytest
 import requests
 
-from tests.support import replaces, stories
+from tests.support import replaces, stories, stories_around
 from tests.support.laps import go_round
 from tests.support.samples import POOLED
 from tests.support.writes import shape
@@ -67,7 +67,10 @@ def sent(monkeypatch):
     return seen
 
 
-@pytest.mark.parametrize("story", stories.all_stories(quick=[stories.volume_life], without=replaces.VARIANTS))
+@pytest.mark.parametrize(
+    "story",
+    stories.all_stories(quick=[stories.volume_life, stories_around.server_group_life], without=replaces.VARIANTS),
+)
 def test_the_reply_to_each_write_is_lost(story, kit, unanswered):
     go_round(kit.census, story(kit), lambda turn: unanswered("after", turn))
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from tests.support import stories
+from tests.support import stories, stories_around
 from tests.support.kills import kill_after
 from tests.support.laps import go_round
 from tests.support.playbook import MODULE
@@ -15,7 +15,9 @@ from tests.support.samples import POOLED
 HELD_FOR = 6  # Seconds
 
 
-@pytest.mark.parametrize("story", stories.all_stories(quick=[stories.rebuild, stories.edit_protected]))
+@pytest.mark.parametrize(
+    "story", stories.all_stories(quick=[stories.rebuild, stories.edit_protected, stories_around.subnet_life])
+)
 def test_killed_after_each_write(story, kit, count):
     def kill_and_run_again(turn):
         was_killed = kill_after(turn.point, turn.task)

@@ -11,8 +11,10 @@ import pytest
 
 from tests.support.samples import BACKEND, POOLED, PRIVATE, TINY, blank
 from tests.support.sequences import Result, assert_runs_as_previewed, with_results
+from tests.support.walk_around import random_edit, things_around
 
 FIRST, _, LAST = os.environ.get("PLAYBOOK_SEEDS", "1-6").partition("-")
+SEEDS = range(int(FIRST), int(LAST or FIRST) + 1)
 LENGTH = 14
 
 
@@ -78,6 +80,32 @@ class Author:
         )
 
 
+class AuthorAround:
+    """Writes tasks on the things around a server, and on a server that uses some of them."""
+
+    def __init__(self, random, kit):
+        self.random, self.kit, self.things = random, kit, things_around(kit.name)
+        self.unwritten = list(self.things)
+
+    def next_task(self, previews):
+        random, name = self.random, self.kit.name
+        if not self.unwritten and random.random() < 0.2:
+            uses = {
+                "network": [{"port": f"{name}-front"}],
+                "key_pair": f"{name}-key",
+                "scheduler_hints": {"group": f"{name}-spread"},
+            }
+            return self.kit.instance.using(name=name, **random.choice([TINY | uses, TINY | uses, {"state": "absent"}]))
+        thing = self.unwritten.pop(0) if self.unwritten and random.random() < 0.8 else random.choice(self.things)
+        task = getattr(self.kit, thing.kind).using(name=thing.name, allow_replace=random.random() < 0.7)
+        if random.random() < (0.05 if self.unwritten else 0.25):
+            return task.using(state="absent")
+        edit = random_edit(random, thing)
+        if edit.get("port") == f"{name}-front":  # No preview can tell whether a router reaches it.
+            edit["port"] = f"{name}-back"
+        return task.using(**thing.needed | edit)
+
+
 def write_playbook(author, length, directory):
     """Returns tasks and their previews. A task that hopes for another collection's work is left out."""
     forecast, trial = directory / "forecast", directory / "trial"
@@ -101,14 +129,15 @@ def write_playbook(author, length, directory):
 
 
 @pytest.mark.parametrize(
-    ("seed", "lengths"),
+    ("writer", "seed", "lengths"),
     [
-        *((seed, (LENGTH, LENGTH)) for seed in range(int(FIRST), int(LAST or FIRST) + 1)),
-        pytest.param(0, (8,), marks=pytest.mark.quick, id="quick"),
+        *(pytest.param(Author, seed, (LENGTH, LENGTH), id=f"servers-{seed}") for seed in SEEDS),
+        *(pytest.param(AuthorAround, seed, (2 * LENGTH, LENGTH), id=f"around-{seed}") for seed in SEEDS),
+        pytest.param(Author, 0, (8,), marks=pytest.mark.quick, id="quick"),
     ],
 )
-def test_the_preview_shows_what_the_run_does_and_its_approval_covers_that(seed, lengths, kit, count, tmp_path):
-    author = Author(Random(seed), kit)
+def test_the_preview_shows_what_the_run_does_and_its_approval_covers_that(writer, seed, lengths, kit, count, tmp_path):
+    author = writer(Random(seed), kit)
     for number, length in enumerate(lengths):  # The first starts from nothing, and the second from what that left.
         tasks, previews = write_playbook(author, length, tmp_path / str(number))
         assert_runs_as_previewed(tasks, previews)
