@@ -1,5 +1,5 @@
 ---
-# The port must exist; openstack.cloud.port can make it. It keeps its address when the server is deleted.
+# The port must exist; os_port_v2 can make it. It keeps its address when the server is deleted.
 - name: Boot on an existing port
   hosts: localhost
   gather_facts: false

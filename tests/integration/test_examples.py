@@ -55,7 +55,7 @@ def left_over(cloud):
 def test_every_example_is_run_and_listed():
     files = {path.stem for path in EXAMPLES.glob("*.yml")}
 
-    assert files == {*SERVERS, *BOOT_DISKS, *ATTACHMENTS, "only_network", "import", "demo"}
+    assert files == {*SERVERS, *BOOT_DISKS, *ATTACHMENTS, "network", "only_network", "import", "demo"}
     assert [name for name in files if f"({name}.yml)" not in (EXAMPLES / "README.md").read_text()] == []
 
 
@@ -128,6 +128,20 @@ def test_disks_and_attachments(playbook, cloud, admin, devcloud):
 
     assert left_over(cloud) == []
     assert list(filter(cloud.volume, seen)) == []
+
+
+@pytest.mark.slow
+def test_network(playbook, project):
+    with applied(playbook, ["network"], {"OS_CLOUD": project.name}) as again:
+        port = port_on(project, the_server(project, "example-shop"), "example-shop")
+        (floating_ip,) = project.floating_ips(port_id=port["id"])
+        assert again["Public address"]["floating_ip"]["address"] == floating_ip["floating_ip_address"]
+        assert groups_of(project, port) == ["example-shop"]
+
+    assert project.servers() == []
+    for kind in ("networks", "routers", "floatingips"):
+        assert project.neutron.get(f"/{kind}", project_id=project.project_id)[kind] == []
+    assert [each["name"] for each in project.neutron.get("/security-groups")["security_groups"]] == ["default"]
 
 
 @pytest.mark.slow

@@ -15,6 +15,10 @@ PLACES = {
     "volume": ("volume", lambda pasted: pasted),
     "attachment": ("attachment", lambda pasted: pasted),
     "info": ("info", lambda pasted: pasted),
+    "rule": ("security_group", lambda pasted: {"rules": [pasted]}),
+} | {
+    task: (task, lambda pasted: pasted)
+    for task in ("security_group", "port", "floating_ip", "key_pair", "server_group", "network", "subnet", "router")
 }
 
 
@@ -42,6 +46,14 @@ def error(place, *names):
         ("volume", "volume", "source_vol_id"),
         ("attachment", "server", "instance_id"),
         ("info", "server", "name"),
+        ("security_group", "security_group_rules", "rules"),
+        ("rule", "ether_type", "ethertype"),
+        ("subnet", "network_name", "network"),
+        ("subnet", "allocation_pool_start", "allocation_pools.start"),
+        ("router", "network", "external_network"),
+        ("router", "interfaces", "subnets"),
+        ("floating_ip", "network", "pool"),
+        ("key_pair", "public_key_file", "public_key"),
     ],
 )
 def test_the_error_names_ours(place, theirs, ours):

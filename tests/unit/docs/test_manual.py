@@ -1,10 +1,13 @@
 """The written pages agree with the code, and their links lead somewhere."""
 
 import re
+from importlib import import_module
 
 import pytest
+import yaml
 
 from ansible_collections.stackplan.compute.plugins.module_utils._core.plan import ACTIONS, change
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip.model import name_mark
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.fields import FIELDS
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.normalise import wanted_server
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.record.format import (
@@ -85,6 +88,30 @@ def test_the_printed_functions_give_the_digests_of_secrets(documented, subject, 
 
     fact = documented["stretch"](PROJECT_ID, subject, secret)
     assert documented["fact_digest"](PROJECT_ID, CODES[subject], fact) == stored
+
+
+def test_the_printed_function_gives_the_mark_of_a_floating_ip(documented):
+    assert name_mark("w" * 50) == "sp1.name." + "w" * 50
+    for name in ("w" * 51, "Shop front"):
+        assert name_mark(name) == "sp1.name.-" + documented["digest"](24, "sp1", "floating IP", name)
+
+
+def test_the_tasks_of_the_networking_guide_are_valid():
+    text = text_of("networking.md").replace("{{ office_ranges }}", "192.0.2.0/24")
+    tasks = [task for block in re.findall(r"(?s)```yaml\n(.*?)```", text) for task in yaml.safe_load(block)]
+
+    assert tasks
+    for ((module, arguments),) in map(dict.items, tasks):
+        name = module.removeprefix("stackplan.compute.")
+        import_module(f"ansible_collections.stackplan.compute.plugins.modules.{name}").TASK.validated(arguments)
+
+
+def test_every_module_is_in_its_action_groups():
+    modules = {path.stem for path in ROOT.glob("plugins/modules/[!_]*.py")}
+    groups = yaml.safe_load((ROOT / "meta/runtime.yml").read_text())["action_groups"]
+
+    assert set(groups["openstack"]) == modules
+    assert set(groups["resources"]) == {name for name in modules if not name.endswith("_info")}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
