@@ -119,8 +119,15 @@ class NamedKind(Kind[Wanted, T]):
 
     def observe(self, observer: Observer, goal: Wanted) -> Sequence[T]:
         read = partial(self.find, observer.catalog, goal)
+
+        def is_settled() -> bool:
+            is_alone = len(read()) < 2
+            if not is_alone:  # Or a stable type, such as networks, would never be read again.
+                observer.source.stop_sharing()
+            return is_alone
+
         if observer.has_written or any(map(self.is_unfinished, read())):
-            observer.until_settled(f"the {self.of.label} {goal.key}", lambda: len(read()) < 2)
+            observer.until_settled(f"the {self.of.label} {goal.key}", is_settled)
         return read()
 
     def plan(self, catalog: Catalog, goal: Wanted, found: Sequence[T]) -> Plan:
@@ -180,6 +187,8 @@ class NamedKind(Kind[Wanted, T]):
             outcome=map_texts(outcome, lambda text: parse_unknown(show(text))),
             problems=tuple(map(show, rest.problems)),
             missing=tuple(dict.fromkeys((*plan.missing, *rest.missing))),
+            unverified=tuple(sorted({*plan.unverified, *rest.unverified})),
+            warnings=tuple(dict.fromkeys((*plan.warnings, *map(show, rest.warnings)))),
             claims=plan.claims | rest.claims,
         )
 

@@ -128,7 +128,11 @@ class FloatingIpKind(NeutronKind[FloatingIp]):
     def free(self, builder: PlanBuilder, goal: Wanted, resource: FloatingIp) -> Sequence[Step]:
         if goal.get("address") not in (None, resource.name):
             builder.refuse(f"address: the floating IP with that name has the address {resource.name}")
+        name, is_owned = goal.get("name"), goal.owner and goal.owner.owns(resource)
+        if name and _kept_name(resource) and name_mark(name) not in resource.marks and not is_owned:
+            builder.refuse(f"name: the floating IP {resource.name} has another name, {_kept_name(resource)}")
         port = builder.catalog.get(PORT, resource.port_id) if resource.port_id else None
+        builder.removes += [("association", resource.id, resource.port_id)] if resource.port_id else []
         builder.details.append(f"the address {resource.name} is released")
         builder.details += [f"{user} loses it" for user in users_of(builder.catalog, [port] if port else [])]
         return ()

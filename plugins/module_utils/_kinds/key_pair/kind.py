@@ -72,6 +72,7 @@ class KeyPairKind(NamedKind[KeyPair]):
             and (not server.user_id or catalog.user_id in (None, server.user_id))
         ]
         refuse_in_use(builder, users, "delete those first, or give them another key pair")
+        builder.removes.append(("key", resource.fingerprint))  # Its id is only its name.
         return ()
 
     def describe(self, catalog: Catalog, goal: Wanted, resource: KeyPair) -> Json:

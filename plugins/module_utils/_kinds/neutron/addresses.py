@@ -10,6 +10,7 @@ from typing import Union
 
 from ..._arguments.option import Arguments
 from ..._core.placeholders import is_real
+from ..._core.plan import Removal
 from ..._json import Json
 from ..._unknown import has_placeholder
 
@@ -32,8 +33,8 @@ def canonical(text: str) -> str:
 
 
 def version_of(text: str) -> int:
-    """Return the IP version of an address or a range. That of a placeholder comes from its attribute."""
-    return 6 if ("v6" if has_placeholder(text) else ":") in text else 4
+    """Return the IP version of an address or a range. That of a placeholder comes from its attribute or its prefix."""
+    return 6 if re.search(r": \w+_v6\b|/(3[3-9]|[4-9][0-9]|1[0-9]{2})$" if has_placeholder(text) else ":", text) else 4
 
 
 def is_outside(address: str, cidr: str) -> bool:
@@ -46,11 +47,6 @@ def overlap(first: str, second: str) -> bool:
     """Return whether two ranges are known to have an address in common."""
     one, other = block(first), block(second)
     return one is not None and other is not None and one.version == other.version and one.overlaps(other)
-
-
-def is_everyone(cidr: str) -> bool:
-    known = block(cidr)
-    return known is not None and known.prefixlen == 0
 
 
 def as_routes(entries: Iterable[Json]) -> list[Json]:
@@ -66,6 +62,13 @@ def shown_routes(entries: Iterable[Json]) -> list[str]:
     return [f"{each['destination']} via {each['nexthop']}" for each in as_routes(entries)]
 
 
+def lost_routes(resource_id: str, before: Iterable[Json], after: Iterable[Json]) -> tuple[Removal, ...]:
+    """Return the removal of each route that goes."""
+    kept = as_routes(after)
+    lost = (each for each in as_routes(before) if each not in kept)
+    return tuple(("route", resource_id, short_range(each["destination"]), each["nexthop"]) for each in lost)
+
+
 def described_routes(entries: Iterable[Json]) -> list[Json]:
     return [{"destination_cidr": each["destination"], "next_hop": each["nexthop"]} for each in as_routes(entries)]
 
@@ -79,4 +82,6 @@ def route_problems(arguments: Arguments, argument: str) -> Iterator[str]:
 
 def short_range(text: str) -> str:
     """Return the one spelling of a range, which for a single address is that address."""
+    if not (is_real(text) or has_placeholder(text)):  # A made-up value is only known by its whole text.
+        return text
     return canonical(text).removesuffix("/128" if version_of(text) == 6 else "/32")

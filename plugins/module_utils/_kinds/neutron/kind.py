@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from ..._core.builder import PlanBuilder
 from ..._core.catalog import Catalog, name_of
@@ -17,8 +17,13 @@ from ..._core.resource import Ref, ResourceType, ref_of
 from ..._json import Json, without_nulls
 from ..._unknown import KNOWN_AFTER_APPLY, is_unknown
 from ..._wording import noun
+from ..network.model import NETWORK
+from ..port.model import Port
+from ..subnet.model import Subnet
 from .model import UNFINISHED, N, NetworkResource, with_attributes
 from .steps import Retag, Update, merged_updates
+
+P = TypeVar("P", Port, Subnet)
 
 
 class NeutronKind(NamedKind[N]):
@@ -142,6 +147,15 @@ def compare_reference(
         return
     if builder.find(of, ref, argument) and not is_unknown(present_id):
         refuse_fixed(builder, argument, name_of(builder.catalog, of, present_id) or present_id, ref.value)
+
+
+def on_listed_network(catalog: Catalog, goal: Wanted, found: Sequence[P]) -> Sequence[P]:
+    """Return those of the namesakes that are on the task's network. One on another network is never deleted for it."""
+    network = ref_of(goal.get("network"))
+    if network is None or goal.get("id") or goal.owner or (goal.present and len(found) < 2):
+        return found
+    on_it = [each for each in found if refers_to(catalog, NETWORK, network, each.network_id)]
+    return on_it or (found if goal.present else ())
 
 
 def required_id(builder: PlanBuilder, goal: Wanted, argument: str, of: ResourceType[Any]) -> str:

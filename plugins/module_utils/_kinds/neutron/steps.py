@@ -12,7 +12,7 @@ from ..._core.owner import DEPLOYMENT_MARK
 from ..._core.plan import Step
 from ..._core.resource import ResourceType
 from ..._json import Json
-from .model import NetworkResource
+from .model import MARK, NetworkResource
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Update(Step):
 
 @dataclass(frozen=True)
 class Retag(Step):
-    """Add and then remove tags of a resource, one by one, so that those that others add meanwhile stay."""
+    """Add and remove tags of a resource, one by one, so that those that others add meanwhile stay."""
 
     of: ResourceType[Any]
     resource_id: str
@@ -44,7 +44,13 @@ class Retag(Step):
     removed: frozenset[str]
 
     def apply(self, job: Job) -> None:
-        for method, verb, tags in (("PUT", "add", self.added), ("DELETE", "remove", self.removed)):
+        # Users' tags go first, since Neutron takes only 50. Old marks go last, so that it is always found.
+        old_marks = frozenset(tag for tag in self.removed if tag.startswith(MARK))
+        for method, verb, tags in (
+            ("DELETE", "remove", self.removed - old_marks),
+            ("PUT", "add", self.added),
+            ("DELETE", "remove", old_marks),
+        ):
             # A deployment's mark goes last, since it is what makes the resource count as owned.
             for tag in sorted(tags, key=lambda tag: (tag.startswith(DEPLOYMENT_MARK), tag)):
                 path = f"{self.of.path}/{self.resource_id}/tags/{segment(tag)}"

@@ -28,7 +28,7 @@ def fixed_ip_requests(builder: PlanBuilder, goal: Wanted, port: Port) -> list[Js
         if subnet and address is None:
             address = next((ip for ip, subnet_id in spare.items() if subnet_id == subnet.id), None)
             spare.pop(address or "", None)
-        elif subnet and address not in port.addresses:
+        elif subnet and port.addresses.get(address) != subnet.id:
             _check_address(builder, address, subnet, port)
         requests.append(without_nulls({"ip_address": address, "subnet_id": id_of(subnet) or KNOWN_AFTER_APPLY}))
     automatic = {each.id for each in subnets if each.automatic}  # Neutron gives every port one of these.

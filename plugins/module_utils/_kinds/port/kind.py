@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import ClassVar
 
 from ..._arguments import values
@@ -15,7 +15,7 @@ from ..._core.diff import OPENS
 from ..._core.job import Prediction
 from ..._core.matching import refers_to
 from ..._core.named import Wanted, refuse_in_use
-from ..._core.plan import Step, change
+from ..._core.plan import Removal, Step
 from ..._core.resource import Ref
 from ..._json import Json
 from ..._unknown import is_unknown
@@ -23,8 +23,7 @@ from ..floating_ip.model import FLOATING_IP
 from ..network.model import NETWORK
 from ..neutron.addresses import short_range
 from ..neutron.arguments import ADDRESS_PAIRS, NETWORK_OPTION, NEUTRON_OPTIONS, VNIC_TYPE
-from ..neutron.kind import NeutronKind, compare_reference, required_id
-from ..neutron.steps import Update
+from ..neutron.kind import NeutronKind, compare_reference, on_listed_network, required_id
 from ..neutron.users import cutting_off, users_of
 from ..security_group.model import SECURITY_GROUP
 from ..server.describe import group_names
@@ -34,6 +33,8 @@ from ..server.network.predict import predict_new_port, predict_port_deletion, pr
 from ..subnet.model import SUBNET
 from .addresses import fixed_ip_requests
 from .model import PORT, Port
+
+_Pair = tuple[str, str]  # An address and a MAC.
 
 _FIXED_IP = {
     "subnet": Option(aliases=("subnet_id",), convert=values.reference),
@@ -65,6 +66,9 @@ class PortKind(NeutronKind[Port]):
             f"fixed_ips lists {each} more than once" for each in repeated(each.get("ip_address") for each in entries)
         )
 
+    def find(self, catalog: Catalog, goal: Wanted) -> Sequence[Port]:
+        return on_listed_network(catalog, goal, super().find(catalog, goal))
+
     def opens(self, goal: Wanted) -> bool:
         return goal.get("port_security_enabled") is False
 
@@ -80,8 +84,8 @@ class PortKind(NeutronKind[Port]):
             "fixed_ips": None
             if goal.get("fixed_ips") is None
             else fixed_ip_requests(builder, goal, Port("", "", network_id=network_id)),
-            "security_groups": None if goal.get("security_groups") is None else _group_ids(builder, goal),
-            "allowed_address_pairs": _pairs(goal, "") or None,
+            "security_groups": None if goal.get("security_groups") is None else list(_groups(builder, goal)),
+            "allowed_address_pairs": _pairs(goal, goal.get("mac_address")) or None,
             "binding:vnic_type": goal.get("vnic_type"),
         } | {name: goal.get(name) for name in ("port_security_enabled", "mac_address", "admin_state_up")}
 
@@ -101,6 +105,8 @@ class PortKind(NeutronKind[Port]):
         if goal.get("fixed_ips") is not None and not is_unknown(port.network_id):
             self._compare_addresses(builder, goal, port)
         self._compare_security(builder, goal, port)
+        self._compare_groups(builder, goal, port)
+        self._compare_pairs(builder, goal, port)
         for argument, key, before in (
             ("vnic_type", "binding:vnic_type", port.vnic_type),
             ("mac_address", "mac_address", port.mac),
@@ -138,6 +144,7 @@ class PortKind(NeutronKind[Port]):
             opening = {
                 "effect": f"{OPENS}: nothing filters its traffic",
                 "details": tuple(f"it loses the {each}" for each in lost),
+                "removes": (*_lost_groups(port, ()), *_lost_pairs(port, ())),
             }
             sent: Json = {} if is_secured else {"security_groups": [], "allowed_address_pairs": []}
             cost = {} if is_secured else {"opens": True, **opening}
@@ -145,30 +152,31 @@ class PortKind(NeutronKind[Port]):
                 cost = cutting_off(builder.catalog, [port])
             shown = "port_security_enabled", port.port_security, is_secured
             self.edit(builder, goal, port, shown, {"port_security_enabled": is_secured, **sent}, **cost)
-        groups = _group_ids(builder, goal, port.groups)
-        if (
-            goal.get("security_groups") is not None
-            and set(groups) != set(port.groups)
-            and not any(map(is_unknown, port.groups))
-        ):
-            removes = tuple(("security_group", port.id, each) for each in port.groups if each not in groups)
-            names = [
-                name_of(builder.catalog, SECURITY_GROUP, each) if not is_unknown(each) else given
-                for each, given in zip(groups, goal.get("security_groups"))
-            ]
-            listed = change(
-                "security_groups",
-                group_names(builder.catalog, port.groups),
-                sorted(map(str, names)),
-                "update",
-                goal.get("security_groups"),
-                removes=removes,
-            )
-            builder.add(listed, Update(self, port, {"security_groups": list(dict.fromkeys(groups))}))
-        present = [{"ip_address": address, "mac_address": mac} for address, mac in port.address_pairs]
-        pairs = _pairs(goal, port.mac)
-        shown_lists = "allowed_address_pairs", _shown_pairs(present, port.mac), _shown_pairs(pairs, port.mac)
-        self.edit(builder, goal, port, shown_lists, {"allowed_address_pairs": pairs})
+
+    def _compare_groups(self, builder: PlanBuilder, goal: Wanted, port: Port) -> None:
+        groups = _groups(builder, goal, port.groups)
+        if goal.get("security_groups") is None or set(groups) == set(port.groups) or any(map(is_unknown, port.groups)):
+            return
+        names = sorted(
+            given if is_unknown(key) else name_of(builder.catalog, SECURITY_GROUP, key) or key
+            for key, given in groups.items()
+        )
+        before = group_names(builder.catalog, port.groups)
+        if sorted(before) == names:  # Namesakes.
+            before, names = sorted(port.groups), sorted(groups)
+        sent, removes = {"security_groups": list(groups)}, _lost_groups(port, groups)
+        self.edit(builder, goal, port, ("security_groups", before, names), sent, removes=removes)
+
+    def _compare_pairs(self, builder: PlanBuilder, goal: Wanted, port: Port) -> None:
+        mac = goal.get("mac_address") or port.mac  # A pair keeps the old one when the port's changes.
+        pairs = _pairs(goal, mac)
+        after = {_meaning(pair, mac) for pair in pairs}
+
+        def shown(listed: Collection[_Pair]) -> list[str]:
+            return sorted(shown_pairs((address, None if each == mac else each) for address, each in listed))
+
+        lists = "allowed_address_pairs", shown(_present_pairs(port)), shown(after)
+        self.edit(builder, goal, port, lists, {"allowed_address_pairs": pairs}, removes=_lost_pairs(port, after))
 
     def free(self, builder: PlanBuilder, goal: Wanted, resource: Port) -> Sequence[Step]:
         if resource.device_id:
@@ -207,26 +215,36 @@ def _check_security(builder: PlanBuilder, goal: Wanted, otherwise: bool) -> bool
     return is_secured
 
 
-def _group_ids(builder: PlanBuilder, goal: Wanted, present: Sequence[str] = ()) -> list[str]:
-    """Return the id of each listed group. One that the port has wins over others with its name."""
+def _groups(builder: PlanBuilder, goal: Wanted, present: Sequence[str] = ()) -> dict[str, str]:
+    """Return the listed groups by id. One that the port has wins over others with its name."""
 
     def group_id(ref: Ref) -> str:
         held = [each for each in present if refers_to(builder.catalog, SECURITY_GROUP, ref, each)]
         return held[0] if len(held) == 1 else builder.find_id(SECURITY_GROUP, ref, "security_groups")
 
-    ids = [group_id(Ref(each)) for each in goal.get("security_groups") or ()]
-    return ids if present else list(dict.fromkeys(ids))
+    return {group_id(Ref(each)): each for each in goal.get("security_groups") or ()}
+
+
+def _lost_groups(port: Port, kept: Collection[str]) -> tuple[Removal, ...]:
+    return tuple(("security_group", port.id, each) for each in port.groups if each not in kept)
+
+
+def _meaning(pair: Json, own_mac: str) -> _Pair:
+    return short_range(pair["ip_address"]), pair.get("mac_address") or own_mac
 
 
 def _pairs(goal: Wanted, own_mac: str) -> list[Json]:
     """Return the task's allowed address pairs, each once, however it is spelled."""
-    listed = goal.get("allowed_address_pairs") or ()
-    return list({_shown_pairs([pair], own_mac)[0]: pair for pair in listed}.values())
+    own = {"mac_address": own_mac} if goal.get("mac_address") else {}
+    return list({_meaning(pair, own_mac): own | pair for pair in goal.get("allowed_address_pairs") or ()}.values())
 
 
-def _shown_pairs(pairs: Iterable[Json], own_mac: str) -> list[str]:
-    known = {(short_range(pair["ip_address"]), pair.get("mac_address")) for pair in pairs}
-    return sorted(set(shown_pairs((address, None if mac == own_mac else mac) for address, mac in known)))
+def _present_pairs(port: Port) -> set[_Pair]:
+    return {(short_range(address), mac) for address, mac in port.address_pairs}
+
+
+def _lost_pairs(port: Port, kept: Collection[_Pair]) -> tuple[Removal, ...]:
+    return tuple(("address_pair", port.id, *pair) for pair in sorted(_present_pairs(port)) if pair not in kept)
 
 
 PORT_KIND = PortKind()

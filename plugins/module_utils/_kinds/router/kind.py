@@ -21,7 +21,16 @@ from ..._unknown import KNOWN_AFTER_APPLY, Origin, is_unknown
 from ..._wording import some
 from ..floating_ip.model import FLOATING_IP
 from ..network.model import NETWORK
-from ..neutron.addresses import as_routes, block, described_routes, is_outside, overlap, route_problems, shown_routes
+from ..neutron.addresses import (
+    as_routes,
+    block,
+    described_routes,
+    is_outside,
+    lost_routes,
+    overlap,
+    route_problems,
+    shown_routes,
+)
 from ..neutron.arguments import NEUTRON_OPTIONS, ROUTE
 from ..neutron.kind import NeutronKind
 from ..neutron.model import with_attributes
@@ -82,18 +91,23 @@ class RouterKind(NeutronKind[Router]):
         self.edit_plain(builder, goal, resource, "admin_state_up", **cost)
 
         for subnet in added:
-            _check_new_subnet(builder, subnet, [*present.values(), *added])
+            _check_new_subnet(builder, resource, subnet, [*present.values(), *added])
             adding = change("subnets", None, subnet.name or subnet.id, "update", {"with": subnet.id})
             builder.add(adding, AddInterface(resource.id, subnet))
+        ports = interfaces(catalog, resource.id)
         routes = as_routes(resource.routes if goal.get("routes") is None else goal.get("routes"))
         if dropped or routes != as_routes(resource.routes):
-            _check_routes(builder, routes, listed.values(), new_id)
-        self.edit(
-            builder, goal, resource, ("routes", shown_routes(resource.routes), shown_routes(routes)), {"routes": routes}
-        )
+            own = [each.gateway_ip for each in added] + [
+                address for port in ports.values() for address in port.addresses
+            ]
+            _check_routes(builder, routes, listed.values(), new_id, own)
+        lists = "routes", shown_routes(resource.routes), shown_routes(routes)
+        lost = lost_routes(resource.id, resource.routes, routes)
+        self.edit(builder, goal, resource, lists, {"routes": routes}, removes=lost)
         for subnet in dropped:
             _refuse_floating_ips(builder, resource, [subnet], f"the subnet {subnet} cannot be taken off")
             cost = cutting_off(catalog, _ports_behind(catalog, [subnet]))
+            cost["details"] = tuple(_lost_ports([ports[subnet.id]]))
             dropping = change("subnets", subnet.name or subnet.id, None, "update", {"without": subnet.id}, **cost)
             builder.add(dropping, RemoveInterface(resource.id, subnet.id))
 
@@ -106,6 +120,7 @@ class RouterKind(NeutronKind[Router]):
         if not served:
             _refuse_floating_ips(builder, resource, subnets, "it cannot be deleted")
         builder.details += [f"its interface on the subnet {subnet} is deleted" for subnet in subnets]
+        builder.details += _lost_ports(interfaces(builder.catalog, resource.id).values())
         builder.removes += [("interface", resource.id, subnet.id) for subnet in subnets]
         # Neutron keeps an interface that a route needs.
         clearing = [Update(self, resource, {"routes": []})] if resource.routes else []
@@ -128,6 +143,11 @@ def _subnets(catalog: Catalog, router: Router) -> dict[str, Subnet]:
         key: catalog.get(SUBNET, key) or Subnet(key, "", network_id=port.network_id, cidr=KNOWN_AFTER_APPLY)
         for key, port in interfaces(catalog, router.id).items()
     }
+
+
+def _lost_ports(ports: Iterable[Port]) -> list[str]:
+    """Name the interfaces that someone made as ports of their own, since Neutron deletes those too."""
+    return [f"the port {port} is deleted with its interface" for port in ports if port.name]
 
 
 def _listed_subnets(builder: PlanBuilder, goal: Wanted, present: Mapping[str, Subnet]) -> dict[str, Subnet]:
@@ -161,14 +181,16 @@ def _ports_behind(catalog: Catalog, subnets: Iterable[Subnet]) -> list[Port]:
     return [port for subnet in subnets for port in ports_on(catalog, subnet.network_id, subnet.id)]
 
 
-def _check_new_subnet(builder: PlanBuilder, subnet: Subnet, all_subnets: Iterable[Subnet]) -> None:
+def _check_new_subnet(builder: PlanBuilder, router: Router, subnet: Subnet, all_subnets: Iterable[Subnet]) -> None:
     if is_unknown(subnet.id):
         return
     builder.claims.add(f"the gateway of the subnet {subnet}")
     if subnet.gateway_ip is None:
         builder.refuse(f"subnets: {subnet} has no gateway_ip for the router to take")
+    if subnet.ipv6_address_mode and not subnet.ipv6_ra_mode:
+        builder.refuse(f"subnets: {subnet} has no ipv6_ra_mode, so it expects a router outside the cloud")
     holders = [port for port in _ports_behind(builder.catalog, [subnet]) if subnet.gateway_ip in port.addresses]
-    for user in users_of(builder.catalog, holders):
+    for user in users_of(builder.catalog, [port for port in holders if port.device_id != router.id]):
         builder.refuse(f"subnets: {user} has the gateway address of {subnet}: take that off the subnet first")
     for other in all_subnets:
         if other.id != subnet.id and overlap(other.cidr, subnet.cidr):
@@ -178,14 +200,20 @@ def _check_new_subnet(builder: PlanBuilder, subnet: Subnet, all_subnets: Iterabl
 
 
 def _check_routes(
-    builder: PlanBuilder, routes: Sequence[Json], subnets: Iterable[Subnet], external_id: str | None
+    builder: PlanBuilder,
+    routes: Sequence[Json],
+    subnets: Iterable[Subnet],
+    external_id: str | None,
+    own: Sequence[str | None],
 ) -> None:
-    """Refuse a route whose next hop is on none of the router's subnets. Many clouds hide the external ones."""
+    """Refuse a route whose next hop is the router or on none of its subnets. Many clouds hide the external ones."""
     outside = builder.catalog.search(SUBNET, network_id=external_id) if external_id and routes else []
     cidrs = [each.cidr for each in (*subnets, *outside)]
     for route in routes:
         next_hop = route["nexthop"]
-        if block(next_hop) and all(is_outside(next_hop, cidr) for cidr in cidrs) and (outside or not external_id):
+        if next_hop in own:
+            builder.refuse(f"routes: the next hop {next_hop} is the router's own address")
+        elif block(next_hop) and all(is_outside(next_hop, cidr) for cidr in cidrs) and (outside or not external_id):
             builder.refuse(f"routes: the next hop {next_hop} would be on none of the router's subnets")
 
 

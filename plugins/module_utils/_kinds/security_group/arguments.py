@@ -11,6 +11,7 @@ from ..._arguments.option import Arguments, Option
 from ..._unknown import has_placeholder
 from ..neutron.addresses import block
 from ..neutron.arguments import NEUTRON_OPTIONS
+from .model import DEFAULT_NAME
 from .rules import ICMP, ICMP_V6, LAST_PORT, ONLY_IN_V6, PROTOCOLS, WITH_PORTS, protocol_number
 
 MAX_RULES = 10_000  # Once the lists of ports and addresses in them are spelled out.
@@ -59,7 +60,9 @@ GROUP_OPTIONS = {
 
 
 def group_problems(arguments: Arguments) -> Iterator[str]:
-    rules = arguments.get("rules", [])
+    name, rules = arguments.get("name", ""), arguments.get("rules", [])
+    if name != DEFAULT_NAME and name.lower() == DEFAULT_NAME:
+        yield f"name cannot be {name}, which Neutron takes for {DEFAULT_NAME}"
     count = sum(len(rule.get("ports", "1")) * len(rule.get("remote_ip_prefix", "1")) for rule in rules)
     if count > MAX_RULES:
         yield f"rules would make {count} rules, and the limit is {MAX_RULES}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..._arguments.values import is_uuid
 from ..._core.builder import PlanBuilder
@@ -55,6 +56,10 @@ class SecurityGroupKind(NeutronKind[SecurityGroup]):
             for rule in run.catalog.ask(DEFAULT_RULES, None)
         ]
         run.catalog.put(self.of, with_attributes(SecurityGroup(new_id, "", security_group_rules=rules), request))
+
+    def plan_update(self, builder: PlanBuilder, goal: Wanted, resource: SecurityGroup) -> None:
+        is_default = resource.name == DEFAULT_NAME  # Its rules can be managed, and it is never owned.
+        super().plan_update(builder, replace(goal, owner=None) if is_default else goal, resource)
 
     def compare(self, builder: PlanBuilder, goal: Wanted, resource: SecurityGroup) -> None:
         if DEFAULT_NAME in (resource.name, goal.get("name")) and goal.get("name") not in (None, resource.name):
@@ -143,8 +148,10 @@ def _compare_rules(builder: PlanBuilder, goal: Wanted, group: SecurityGroup) -> 
     covered = {name: goal.get(name) for name in ("rules", "delete_default_rules")}
     if added:
         after = [_flagged(rule, shown(rule)) for rule in added]
-        opens = any(rule.opens for rule in added)
-        builder.add(change("rules", [], after, "update", covered, effect="", opens=opens), AddRules(group.id, added))
+        # Each needs its own approval, so that a port which someone has closed since the review stays closed.
+        openings = tuple(("opening", group.id, rule.traffic, rule.remote) for rule in added if rule.opens)
+        addition = change("rules", [], after, "update", covered, effect="", opens=bool(openings), removes=openings)
+        builder.add(addition, AddRules(group.id, added))
     if removed:
         removes = tuple(("rule", group.id, rule.traffic, rule.remote) for rule in removed)
         removal = change("rules", list(map(shown, removed)), [], "update", covered, effect="", removes=removes)

@@ -9,7 +9,7 @@ from ..._arguments import values
 from ..._arguments.common import FLAG
 from ..._arguments.option import Arguments, Option
 from ..._json import Json
-from ..neutron.addresses import block, is_outside, route_problems
+from ..neutron.addresses import block, is_outside, route_problems, version_of
 from ..neutron.arguments import NETWORK_OPTION, NEUTRON_OPTIONS, ROUTE
 from .model import Subnet
 
@@ -41,20 +41,37 @@ def subnet_problems(arguments: Arguments) -> Iterator[str]:
         yield "prefix_length and cidr exclude each other"
     if arguments.get("ip_version") == 5:
         yield "ip_version must be 4 or 6"
-    modes = {arguments.get(name) for name in ("ipv6_address_mode", "ipv6_ra_mode")} - {None}
-    if len(modes) > 1:
-        yield "ipv6_address_mode and ipv6_ra_mode must be the same"
-    if modes and arguments.get("enable_dhcp") is False:
-        yield "ipv6_address_mode and ipv6_ra_mode exclude enable_dhcp: false"
     yield from route_problems(arguments, "host_routes")
     whole = block(arguments.get("cidr"))
     if whole and arguments.get("ip_version", whole.version) != whole.version:
         yield f"ip_version is {arguments['ip_version']}, and {whole} is an IPv{whole.version} range"
-    if whole and modes and whole.version == 4:
-        yield f"ipv6_address_mode and ipv6_ra_mode are not for the IPv4 range {whole}"
-    elif whole and modes - {"dhcpv6-stateful"} and whole.prefixlen != 64:
-        yield f"addresses that come from the MAC take a /64 range, and not {whole}"
-    yield from address_problems(arguments)
+    yield from setting_problems(arguments)
+
+
+def setting_problems(subnet: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the problems between the settings of a subnet, as far as those are given and known."""
+    whole = block(subnet.get("cidr"))
+    version = whole.version if whole else subnet.get("ip_version")
+    length = whole.prefixlen if whole else subnet.get("prefix_length")
+    modes = {subnet.get(name) for name in ("ipv6_address_mode", "ipv6_ra_mode")} - {None}
+    if len(modes) > 1:
+        yield "ipv6_address_mode and ipv6_ra_mode must be the same"
+    if modes and subnet.get("enable_dhcp") is False:
+        yield "ipv6_address_mode and ipv6_ra_mode exclude enable_dhcp: false"
+    if modes and version == 4:
+        yield "ipv6_address_mode and ipv6_ra_mode are not for an IPv4 subnet"
+    elif modes - {"dhcpv6-stateful"} and length not in (None, 64):
+        yield f"addresses that come from the MAC take a /64 range, and not a /{length}"
+    if version in (4, 6):
+        if subnet.get("enable_dhcp") and length and length > (30 if version == 4 else 126):
+            yield f"a /{length} range is too small for DHCP: set enable_dhcp: false"
+        for address in subnet.get("dns_nameservers") or ():
+            if block(address) and version_of(address) != version:
+                yield f"dns_nameservers has {address}, and an IPv{version} subnet takes only IPv{version} addresses"
+        for index, route in enumerate(subnet.get("host_routes") or ()):
+            if route and all(block(each) and version_of(each) != version for each in route.values()):
+                yield f"host_routes[{index}] is not an IPv{version} route"
+    yield from _address_problems(subnet)
 
 
 def spans(pools: Iterable[Json]) -> list[tuple[int, int]]:
@@ -63,12 +80,12 @@ def spans(pools: Iterable[Json]) -> list[tuple[int, int]]:
     return sorted((int(start[0]), int(end[0])) for start, end in ends if start and end)
 
 
-def address_problems(subnet: Mapping[str, Any]) -> Iterator[str]:
-    """Yield the problems between the range, the gateway, the pools and the routes of a subnet."""
+def _address_problems(subnet: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the problems between the range, the gateway and the pools of a subnet."""
     whole, gateway, pools = (
         block(subnet.get("cidr")),
         block(subnet.get("gateway_ip")),
-        subnet.get("allocation_pools", ()),
+        subnet.get("allocation_pools") or (),
     )
     if whole is None:
         return
@@ -84,9 +101,6 @@ def address_problems(subnet: Mapping[str, Any]) -> Iterator[str]:
             yield f"allocation_pools[{index}] ends before it starts"
         elif gateway and any(start <= int(gateway[0]) <= end for start, end in spans([pool])):
             yield f"allocation_pools must leave out the gateway {subnet['gateway_ip']}"
-    ordered = spans(pools)
+    ordered = [(start, end) for start, end in spans(pools) if start <= end]
     if any(first[1] >= second[0] for first, second in zip(ordered, ordered[1:])):
         yield "allocation_pools overlap"
-    for index, route in enumerate(subnet.get("host_routes", ())):
-        if all(each and each.version != whole.version for each in map(block, route.values())) and route:
-            yield f"host_routes[{index}] is not of the IP version of {whole}"

@@ -8,18 +8,26 @@ from dataclasses import replace
 from ..._core.builder import PlanBuilder
 from ..._core.catalog import Catalog
 from ..._core.job import Prediction
-from ..._core.matching import refers_to
 from ..._core.named import Wanted, refuse_fixed, refuse_in_use
 from ..._core.plan import Step, change
-from ..._core.resource import Ref, id_of, ref_of
+from ..._core.resource import Ref, id_of
 from ..._json import Json
 from ..network.model import NETWORK
-from ..neutron.addresses import as_routes, block, described_routes, is_outside, overlap, shown_routes, version_of
-from ..neutron.kind import NeutronKind, compare_reference, required_id
+from ..neutron.addresses import (
+    as_routes,
+    block,
+    described_routes,
+    is_outside,
+    lost_routes,
+    overlap,
+    shown_routes,
+    version_of,
+)
+from ..neutron.kind import NeutronKind, compare_reference, on_listed_network, required_id
 from ..neutron.model import with_attributes
 from ..neutron.steps import Update
 from ..neutron.users import cutting_off, ports_on, users_of
-from .arguments import SUBNET_OPTIONS, address_problems, spans, subnet_problems
+from .arguments import SUBNET_OPTIONS, setting_problems, spans, subnet_problems
 from .model import SUBNET, SUBNET_POOL, Subnet
 
 _FIXED = ("cidr", "ip_version", "ipv6_address_mode", "ipv6_ra_mode")
@@ -33,10 +41,7 @@ class SubnetKind(NeutronKind[Subnet]):
     check = staticmethod(subnet_problems)
 
     def find(self, catalog: Catalog, goal: Wanted) -> Sequence[Subnet]:
-        found, network = super().find(catalog, goal), ref_of(goal.get("network"))
-        if len(found) < 2 or network is None or goal.owner:
-            return found
-        return [each for each in found if refers_to(catalog, NETWORK, network, each.network_id)] or found
+        return on_listed_network(catalog, goal, super().find(catalog, goal))
 
     def request(self, builder: PlanBuilder, goal: Wanted) -> Json:
         return super().request(builder, goal) | ({"gateway_ip": None} if goal.get("no_gateway") else {})
@@ -46,16 +51,22 @@ class SubnetKind(NeutronKind[Subnet]):
         pool = builder.find(SUBNET_POOL, Ref(goal.get("subnetpool")), "subnetpool") if goal.get("subnetpool") else None
         if not (cidr or goal.get("subnetpool")):
             builder.refuse("cidr or subnetpool is needed to create a subnet")
+        elif goal.get("allocation_pools") and not cidr:
+            builder.refuse("allocation_pools needs cidr, since the range that a subnet pool gives is not known before")
         for other in builder.catalog.search(SUBNET, network_id=network_id) if cidr else ():
             if overlap(cidr, other.cidr) and other.name != goal.get("name"):
                 builder.refuse(f"cidr: {cidr} overlaps {other.cidr} of the subnet {other} on the same network")
-        if not goal.get("no_gateway"):
-            builder.problems += address_problems({"gateway_ip": _usual_gateway(cidr), **goal.arguments})
+        version = version_of(cidr) if cidr else pool.ip_version if pool else goal.get("ip_version")
+        if pool and {version, goal.get("ip_version") or version} != {pool.ip_version}:
+            builder.refuse(f"subnetpool: {pool} has only IPv{pool.ip_version} ranges")
+        gateway = None if goal.get("no_gateway") else _usual_gateway(cidr)
+        usual = {"gateway_ip": gateway, "ip_version": version, "enable_dhcp": True}
+        builder.problems += setting_problems({**usual, **goal.arguments})
         return {name: goal.get(name) for name in (*_FIXED, *_PLAIN)} | {
             "network_id": network_id,
             "subnetpool_id": id_of(pool),
             "prefixlen": goal.get("prefix_length"),
-            "ip_version": version_of(cidr) if cidr else pool.ip_version if pool else 4,
+            "ip_version": version or 4,
             "allocation_pools": goal.get("allocation_pools"),
             "host_routes": as_routes(goal.get("host_routes") or ()),
         }
@@ -82,6 +93,8 @@ class SubnetKind(NeutronKind[Subnet]):
         gateway = None if goal.get("no_gateway") else goal.get("gateway_ip") or resource.gateway_ip
         if gateway is None and goal.get("no_gateway") is False:
             gateway = _usual_gateway(resource.cidr)
+            if gateway is None:
+                builder.refuse("no_gateway: the subnet has no gateway, so give it one in gateway_ip")
         if gateway != resource.gateway_ip:
             ports = ports_on(catalog, resource.network_id, resource.id)
             holders = [port for port in ports if {gateway, resource.gateway_ip} & port.addresses.keys()]
@@ -95,21 +108,21 @@ class SubnetKind(NeutronKind[Subnet]):
             listed = "allocation_pools", _shown_pools(resource.allocation_pools), _shown_pools(pools)
             self.edit(builder, goal, resource, listed, {"allocation_pools": pools})
         routes = goal.get("host_routes") or ()
+        lost = lost_routes(resource.id, resource.host_routes, routes)
         shown = "host_routes", shown_routes(resource.host_routes), shown_routes(routes)
-        self.edit(builder, goal, resource, shown, {"host_routes": as_routes(routes)})
+        self.edit(builder, goal, resource, shown, {"host_routes": as_routes(routes)}, removes=lost)
         servers = goal.get("dns_nameservers") or []  # Their order counts, so the diff shows them as one value.
         shown_servers = "dns_nameservers", ", ".join(resource.dns_nameservers) or None, ", ".join(servers) or None
         self.edit(builder, goal, resource, shown_servers, {"dns_nameservers": servers})
         ends_dhcp = resource.enable_dhcp and goal.get("enable_dhcp") is False
         cost = cutting_off(catalog, ports_on(catalog, resource.network_id, resource.id)) if ends_dhcp else {}
         self.edit_plain(builder, goal, resource, "enable_dhcp", **cost)
-        if {"gateway_ip", "allocation_pools", "host_routes"} & {each.field for each in builder.changes}:
-            new_gateway = (
-                gateway if gateway != resource.gateway_ip or not is_outside(gateway or "", resource.cidr) else None
-            )
-            builder.problems += address_problems(
-                {"cidr": resource.cidr, "gateway_ip": new_gateway, "allocation_pools": pools, "host_routes": routes}
-            )
+        changed = {each.field for each in builder.changes}
+        settings = {name: goal.get(name) for name in changed} | {name: getattr(resource, name) for name in _FIXED}
+        if changed & {"gateway_ip", "allocation_pools"}:
+            stays_outside = gateway == resource.gateway_ip and is_outside(gateway or "", resource.cidr)
+            settings |= {"gateway_ip": None if stays_outside else gateway, "allocation_pools": pools}
+        builder.problems += setting_problems(settings) if changed else ()
 
     def free(self, builder: PlanBuilder, goal: Wanted, resource: Subnet) -> Sequence[Step]:
         ports = ports_on(builder.catalog, resource.network_id, resource.id)

@@ -30,7 +30,7 @@ class Subnet(NetworkResource):
     @property
     def automatic(self) -> bool:
         """Return whether its addresses come from the MAC, and cannot be chosen."""
-        return self.ipv6_address_mode in ("slaac", "dhcpv6-stateless")
+        return (self.ipv6_address_mode or self.ipv6_ra_mode) in ("slaac", "dhcpv6-stateless")
 
     @property
     def ip_version(self) -> int:
