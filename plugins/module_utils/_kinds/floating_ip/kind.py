@@ -25,8 +25,9 @@ from ..neutron.addresses import block, looks_like_address, version_of
 from ..neutron.arguments import NEUTRON_OPTIONS
 from ..neutron.kind import NeutronKind, compare_reference, required_id
 from ..neutron.steps import Update
-from ..neutron.users import cutting_off, users_of
-from ..port.model import PORT
+from ..neutron.users import cutting_off, ports_on, users_of
+from ..port.model import PORT, Port
+from ..router.model import INTERFACE_OWNERS, ROUTER
 from ..server.network.floating_ip_steps import leading_to, predict_target
 from .model import FLOATING_IP, NAME_MARK, FloatingIp, name_mark, named_floating_ips
 
@@ -72,7 +73,7 @@ class FloatingIpKind(NeutronKind[FloatingIp]):
         if pool and not pool.external:
             builder.refuse(f"pool: {pool} is not an external network")
         address = {"name": None, "floating_network_id": pool_id, "floating_ip_address": goal.get("address")}
-        return address | (_target(builder, goal, None) if goal.get("port") else {})
+        return address | (_target(builder, goal, None, pool_id) if goal.get("port") else {})
 
     def predict_create(self, run: Prediction, new_id: str, request: Json) -> None:
         address = request.get("floating_ip_address") or run.placeholders.new_address(run.origin("address"), "0.0.0.0/0")
@@ -112,7 +113,7 @@ class FloatingIpKind(NeutronKind[FloatingIp]):
         if goal.get("port") is None or is_unknown(resource.port_id):
             return
         builder.claims.add(f"the floating IP {resource.name}")
-        target = _target(builder, goal, resource)
+        target = _target(builder, goal, resource, resource.network_id)
         fixed_address = target.get("fixed_ip_address", resource.fixed_address)
         if (target["port_id"], fixed_address) != (resource.port_id, resource.fixed_address):
             old = catalog.get(PORT, resource.port_id) if resource.port_id else None
@@ -152,7 +153,7 @@ def _kept_name(floating_ip: FloatingIp) -> str | None:
     return min((mark.removeprefix(NAME_MARK) for mark in floating_ip.marks if mark.startswith(NAME_MARK)), default=None)
 
 
-def _target(builder: PlanBuilder, goal: Wanted, present: FloatingIp | None) -> Json:
+def _target(builder: PlanBuilder, goal: Wanted, present: FloatingIp | None, pool_id: str) -> Json:
     """Return the attributes that point a floating IP where the task wants it."""
     if goal.get("port") == NONE:
         return {"port_id": None}
@@ -176,7 +177,20 @@ def _target(builder: PlanBuilder, goal: Wanted, present: FloatingIp | None) -> J
         is_same = other.id == id_of(present) or (goal.get("name") and name_mark(goal.get("name")) in other.marks)
         if not is_same and fixed_ip in (None, other.fixed_address):
             builder.refuse(f"port: the floating IP {other.name} leads to {port} already: take that off first")
+    if not _may_be_routed(catalog, port, pool_id):  # Some network drivers need no router.
+        builder.warn(f"no router connects the network of {port} to the pool, so Neutron will probably reject this")
     return leading_to(port.id, fixed_ip)
+
+
+def _may_be_routed(catalog: Catalog, port: Port, pool_id: str) -> bool:
+    """Return whether a router connects the port's network to the pool, or may do so unseen."""
+    network = catalog.get(NETWORK, port.network_id)
+    if network is None or network.shared or is_unknown(pool_id):
+        return True
+    ids = {each.device_id for each in ports_on(catalog, network.id) if each.device_owner in INTERFACE_OWNERS}
+    return any(
+        each is None or each.external_network_id == pool_id for each in (catalog.get(ROUTER, key) for key in ids)
+    )
 
 
 FLOATING_IP_KIND = FloatingIpKind()

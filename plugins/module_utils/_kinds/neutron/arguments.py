@@ -29,12 +29,6 @@ def _description(text: str) -> str:
     return values.description(text)
 
 
-def _tag(text: str) -> str:
-    if text in (".", ".."):
-        raise ValueError(f"cannot be {text!r}, which Neutron's API cannot address")
-    return values.server_tag(text)
-
-
 def name_or_address(text: str) -> str:
     """Check the name or the address of a floating IP."""
     return values.address(4)(text) if looks_like_address(text) else values.label(text)
@@ -57,5 +51,5 @@ NEUTRON_OPTIONS = {
     "name": NAME,
     "id": ID,
     "description": Option(verbatim=True, convert=_description),
-    "tags": Option("list", "str", convert=_tag, at_most=45),  # Neutron takes 50, with the marks.
+    "tags": Option("list", "str", convert=values.server_tag, at_most=45),  # Neutron takes 50, with the marks.
 }

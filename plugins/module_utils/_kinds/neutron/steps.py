@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +14,9 @@ from ..._core.plan import Step
 from ..._core.resource import ResourceType
 from ..._json import Json
 from .model import MARK, NetworkResource
+
+# In a path, Neutron misreads what is not ASCII, and takes .json for a format.
+_SAFE_IN_PATH = re.compile(r"\w[\w .:=-]*(?<!\.json)", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Update(Step):
 
 @dataclass(frozen=True)
 class Retag(Step):
-    """Add and remove tags of a resource, one by one, so that those that others add meanwhile stay."""
+    """Add and remove tags of a resource, one by one if possible, so that those that others add meanwhile stay."""
 
     of: ResourceType[Any]
     resource_id: str
@@ -44,17 +48,22 @@ class Retag(Step):
     removed: frozenset[str]
 
     def apply(self, job: Job) -> None:
+        path, subject = f"{self.of.path}/{self.resource_id}/tags", f"the {self.of.label} {job.name}"
+        changed, neutron = self.added | self.removed, job.cloud.neutron
+        if not all(map(_SAFE_IN_PATH.fullmatch, changed)):
+            tags = sorted({*neutron.get(path)["tags"], *self.added} - self.removed)
+            neutron.write("PUT", path, {"tags": tags}, f"set the tags of {subject}")
+            return
         # Users' tags go first, since Neutron takes only 50. Old marks go last, so that it is always found.
         old_marks = frozenset(tag for tag in self.removed if tag.startswith(MARK))
-        for method, verb, tags in (
+        for method, verb, group in (
             ("DELETE", "remove", self.removed - old_marks),
             ("PUT", "add", self.added),
             ("DELETE", "remove", old_marks),
         ):
             # A deployment's mark goes last, since it is what makes the resource count as owned.
-            for tag in sorted(tags, key=lambda tag: (tag.startswith(DEPLOYMENT_MARK), tag)):
-                path = f"{self.of.path}/{self.resource_id}/tags/{segment(tag)}"
-                job.cloud.neutron.write(method, path, None, f"{verb} the tag {tag} of the {self.of.label} {job.name}")
+            for tag in sorted(group, key=lambda tag: (tag.startswith(DEPLOYMENT_MARK), tag)):
+                neutron.write(method, f"{path}/{segment(tag)}", None, f"{verb} the tag {tag} of {subject}")
 
     def predict(self, run: Prediction) -> None:
         resource = run.catalog.get(self.of, self.resource_id)
