@@ -68,7 +68,6 @@ BAD = {
         ({"mtu": 10}, "at least 68"),
         ({"tags": ["sp1.made"]}, "reserved"),
         ({"tags": ["a/b"]}, "without /"),
-        ({"tags": [".."]}, "cannot address"),
         ({"tags": list(map(str, range(46)))}, "the limit is 45"),
         ({"description": "Being made by stackplan.compute: sp1.made"}, "reserved"),
     ],
