@@ -40,7 +40,7 @@ ADDRESS_PAIRS = Option(
     "dict",
     {"ip_address": Option(required=True, convert=values.address_or_range), "mac_address": Option(convert=values.mac)},
 )
-NETWORK_OPTION = Option(aliases=("network_id",), convert=values.reference)
+NETWORK_OPTION = Option(aliases=("network_id",), convert=values.reference, selects=True)
 ROUTE = {
     "destination_cidr": Option(aliases=("destination",), required=True, convert=values.address_or_range),
     "next_hop": Option(aliases=("nexthop",), required=True, convert=values.any_address),
