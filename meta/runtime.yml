@@ -1,6 +1,7 @@
 requires_ansible: ">=2.15.0"
 action_groups:
   openstack:
+    - os_deployment
     - os_fleet_v2
     - os_floatingip_v2
     - os_instance_v2
@@ -15,6 +16,7 @@ action_groups:
     - os_volume_attach_v2
     - os_volume_v3
   resources:
+    - os_deployment
     - os_fleet_v2
     - os_floatingip_v2
     - os_instance_v2
