@@ -13,8 +13,8 @@ description:
   - After the play recap, prints every change that this collection's modules made or planned, and the totals. It can
     write the same table as Markdown, for a pull request or the page of a CI job.
   - Each row has a status. C(done) was applied, and C(planned) comes from check mode. C(REFUSED) wrote nothing.
-    C(FAILED) may be partly applied. C(not started) is a fleet's member that another's failure held back, and
-    C(pending) is one outside the fleet's C(limit). Each status has its own totals.
+    C(FAILED) may be partly applied. C(not started) is a resource of a fleet or a deployment that another's failure
+    held back, and C(pending) is one outside the task's C(limit). Each status has its own totals.
   - A row that erases data is marked C(!!), and a line after the totals counts those resources.
   - After that it names the cloud, project and region, and lists the arguments that could not be verified. Tasks
     of other modules that changed something or were skipped are listed as not covered by the plan.

@@ -17,6 +17,7 @@ from ansible.utils.collection_loader import AnsibleCollectionConfig  # type: ign
 from ..module_utils._cloud.shared import write_privately
 from ..module_utils._core.plan import ACTIONS
 from ..module_utils._json import Json
+from ._summary import kind_and_name
 
 REVIEW = "_stackplan_review"  # The variable that those playbooks set.
 
@@ -42,7 +43,8 @@ def report(task: str, result: Json, is_hidden: bool) -> None:
     problem = result.get("msg") if result.get("refused") or result.get("failed") else None
     findings = {
         "actions": [each["action"] for each in examined],
-        "changed": [hidden if is_hidden else each["resource"] for each in examined if each["changes"]],
+        "changed": [hidden if is_hidden else " ".join(kind_and_name(each)) for each in examined if each["changes"]],
+        "examined": len(examined) or int(result.get("members") == []),  # A group that is gone was examined too.
         "problems": [f"Refused or failed: {hidden}." if is_hidden else problem] if problem else [],
     }
     _reports().mkdir(mode=0o700, exist_ok=True)
@@ -56,7 +58,7 @@ def findings() -> Json:
     problems = dict.fromkeys(problem for each in reports for problem in each["problems"])
     return {
         "counts": {action: actions[action] for action in ACTIONS} | {"refused": len(problems)},
-        "examined": sum(actions.values()),
+        "examined": sum(each["examined"] for each in reports),
         "changed": list(dict.fromkeys(name for each in reports for name in each["changed"])),
         "problems": [line for problem in problems for line in problem.splitlines()],
     }

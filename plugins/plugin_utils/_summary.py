@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from itertools import takewhile
 from typing import Any
 
 from ..module_utils._core.diff import ERASES, PARTICIPLES, change_lines
 from ..module_utils._core.folding import fold_texts
 from ..module_utils._core.plan import ACTIONS, Action, Change, most_disruptive
-from ..module_utils._wording import counted, one_line, some
+from ..module_utils._wording import counted, noun, one_line, some
 
 
 class Status(Enum):
@@ -65,9 +66,8 @@ class Summary:
                 f"{key} {result['target'][key]}" for key in ("cloud", "project", "region") if result["target"][key]
             ]
             self._targets[one_line(", ".join(parts))] = None
-        for each in result.get("members", [result]):
-            if each.get("unverified") and "resource" in each:
-                self._unverified.setdefault(one_line(each["resource"]), {}).update(dict.fromkeys(each["unverified"]))
+        for subject, arguments in _unverified(task, result):
+            self._unverified.setdefault(one_line(subject), {}).update(dict.fromkeys(arguments))
         for entry in _read(one_line(task), result, Status.PLANNED if check_mode else Status.DONE, failed):
             # Several hosts or retries may plan the same change, which can only happen once.
             if entry.status is Status.DONE or not entry.change_ids or entry not in self._seen:
@@ -153,6 +153,20 @@ def _total(status: Status, entries: Sequence[Entry]) -> str:
     return f"{status.value.capitalize()}: {', '.join(parts)}."
 
 
+def kind_and_name(result: Mapping[str, Any]) -> tuple[str, str]:
+    """Return the kind, in words, and the name of a result's resource."""
+    kind, name = result["resource"].split(" ", 1)
+    return noun(kind), name
+
+
+def _unverified(task: str, result: Mapping[str, Any]) -> Iterator[tuple[str, Sequence[str]]]:
+    """Yield each resource with what is unverified of it, and then the task with the rest, such as the quota."""
+    members = [each for each in result.get("members", [result]) if each.get("unverified") and "resource" in each]
+    yield from ((" ".join(kind_and_name(each)), each["unverified"]) for each in members)
+    if rest := set(result.get("unverified", ())).difference(*(each["unverified"] for each in members)):
+        yield f"task {task}", sorted(rest)
+
+
 def _read(task: str, result: Mapping[str, Any], success: Status, failed: bool) -> Iterator[Entry]:
     """Yield the entries of one result.
 
@@ -164,14 +178,24 @@ def _read(task: str, result: Mapping[str, Any], success: Status, failed: bool) -
     elif "members" in result:
         for member in result["members"]:
             status = _status(member, success)
-            is_refused_with_fleet = status is Status.NOT_STARTED and result.get("refused")
-            yield from _resource(member, Status.REFUSED if is_refused_with_fleet else status)
-        if result.get("refused") and not any(member.get("refused") for member in result["members"]):
-            yield Entry(Status.REFUSED, "task", task, lines=_message(result))
+            is_refused_with_task = status is Status.NOT_STARTED and result.get("refused")
+            yield from _resource(member, Status.REFUSED if is_refused_with_task else status)
+        if result.get("refused"):
+            if reasons := _own_reasons(result):
+                yield Entry(Status.REFUSED, "task", task, lines=reasons)
+        elif "msg" in result and not any("done" in member for member in result["members"]):
+            yield Entry(Status.FAILED, "task", task, lines=_message(result))
     elif "resource" in result:
         yield from _resource(result, _status(result, success))
     elif failed or "msg" in result:
         yield Entry(Status.FAILED, "task", task, lines=_message(result))
+
+
+def _own_reasons(result: Mapping[str, Any]) -> tuple[str, ...]:
+    """Return the lines of a group's refusal that are about no one member, such as max_prune. They come first."""
+    lines = {line for member in result["members"] if member.get("refused") for line in _message(member)}
+    of_members = tuple(f": {line[2:].rstrip(':.')}" for line in lines if line.startswith("- "))
+    return tuple(takewhile(lambda line: not line.rstrip(":.").endswith(of_members), _message(result)))
 
 
 def _status(result: Mapping[str, Any], success: Status) -> Status:
@@ -185,7 +209,7 @@ def _resource(result: Mapping[str, Any], status: Status) -> Iterator[Entry]:
     changes = [_change(each) for each in listed]
     message = _message(result) if status is Status.FAILED or result.get("refused") else ()
     if changes or message:
-        kind, name = result["resource"].split(" ", 1)
+        kind, name = kind_and_name(result)
         yield Entry(
             status,
             kind,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.stackplan.compute.plugins.module_utils._core.guard import refusal
+from ansible_collections.stackplan.compute.plugins.module_utils._core.guard import merged_objections, refusal
 from ansible_collections.stackplan.compute.plugins.module_utils._core.kind import Item
 from ansible_collections.stackplan.compute.plugins.module_utils._core.result import not_applied, previewed
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.kind import SERVER_KIND
@@ -126,6 +126,26 @@ def test_a_fleet_that_is_refused_as_a_whole_gives_its_reason():
     summary = summary_of({"members": members, "refused": True, "msg": "Set max_prune: 1."}, check_mode=True)
     assert outline(summary) == [("REFUSED", "delete", ["a"]), ("REFUSED", None, ["the task"])]
     assert summary.rows()[1].lines == ["Set max_prune: 1."]
+
+
+@pytest.mark.parametrize("own", [[], ["Set max_prune: 1"]])
+def test_a_groups_own_reason_is_shown_beside_those_of_its_members(own):
+    reasons = {"a": ["Set allow_rebuild\nimage of a"], "b": ["Set allow_rebuild\nimage of b"]}
+    members = [refused(edit(name, REBUILD), each) for name, each in reasons.items()]
+    message = refusal("deployment shop", [*own, *merged_objections(reasons.items())])
+    rows = summary_of({"members": members, "refused": True, "msg": message}).rows()
+    assert [row.lines for row in rows if row.kind == "task"] == [[f"- {each}."] for each in own]
+
+
+def test_a_group_that_fails_after_its_last_change_is_not_only_done():
+    summary = summary_of({"members": [previewed(edit("a", RESIZE))], "msg": "Something has changed again."})
+    assert outline(summary) == [("done", "resize", ["a"]), ("FAILED", None, ["the task"])]
+
+
+def test_what_is_unverified_of_a_whole_group_is_listed_too():
+    member = {"resource": "floating_ip www", "changes": [], "unverified": ["port"]}
+    summary = summary_of({"members": [member], "unverified": ["port", "quota"]})
+    assert summary.sections() == {"Unverified": ["floating IP www: port", "task the task: quota"]}
 
 
 def test_no_log_leaves_only_the_task_and_its_status():
