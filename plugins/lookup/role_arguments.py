@@ -37,7 +37,7 @@ from ..plugin_utils._roles import VARIABLES, translate
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[dict[str, Any]]:
         (role,) = terms
-        raw = {name: variables.get(f"{role}_{name}") for name in VARIABLES[role]}
+        raw = {name: variables[f"{role}_{name}"] for name in VARIABLES[role] if f"{role}_{name}" in variables}
         values = self._templar.template(raw)  # type: ignore[union-attr]
         given = _without(variables["omit"], values) if "omit" in variables else values
         return [translate(role, given, plain(kwargs.get("result", {})))]

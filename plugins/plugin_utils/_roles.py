@@ -13,6 +13,7 @@ from ..module_utils._arguments.option import Arguments, Option, Options, spellin
 from ..module_utils._arguments.validate import clean, plain
 from ..module_utils._arguments.values import is_uuid
 from ..module_utils._json import Json
+from ..module_utils._kinds.deployment.arguments import DEPLOYMENT_OPTIONS, LISTS
 from ..module_utils._kinds.fleet.arguments import FLEET_OPTIONS, overrides
 from ..module_utils._kinds.server.arguments import INSTANCE_OPTIONS, SERVER_OPTIONS
 
@@ -34,9 +35,11 @@ def _nics(networks: Any) -> list[Arguments]:
 _AS_IS = Option("raw")  # The module checks these. A blank is left out like a null, so that module_defaults apply.
 _MAPPING = Option("raw", convert=_mapping)
 _ENTRIES = Option("list", "dict")
+_NEVER_BLANK = Option("raw", selects=True)  # Leaving one of these out can delete more. They have no role default.
 
+_EVERY_ROLE = dict.fromkeys(("name", "state", "cloud", "region", *CONSENTS), _AS_IS)
 _COMMON = {
-    **dict.fromkeys(("name", "state", "cloud", "region", *CONSENTS), _AS_IS),
+    **_EVERY_ROLE,
     "data_volumes": _ENTRIES,
     "delete_data_volumes": FLAG,
     "options": _MAPPING,
@@ -62,6 +65,12 @@ VARIABLES: dict[str, Options] = {
         **dict.fromkeys(("max_unavailable", "max_prune"), _AS_IS),
         "defaults": _MAPPING,
     },
+    "deployment": {
+        **_EVERY_ROLE,
+        **dict.fromkeys((*LISTS, "fleets", "limit"), _NEVER_BLANK),
+        **dict.fromkeys(("max_prune", "delete_volumes", "adopt", "replace"), _AS_IS),
+        "options": Option("raw", convert=_mapping, selects=True),  # It may hold a limit.
+    },
 }
 
 
@@ -76,6 +85,8 @@ def translate(role: str, variables: Arguments, result: Json) -> Json:
         arguments = _fleet_arguments(given, problems)
         members = _former_members(arguments, result) if to_delete else []
         to_delete = [name.replace("{name}", member) for member in members for name in to_delete]
+    elif role == "deployment":
+        arguments = _with_options(role, given, _among(given, DEPLOYMENT_OPTIONS), problems)
     else:
         arguments = _server_arguments(role, given, problems)
     return {

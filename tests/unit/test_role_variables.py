@@ -3,6 +3,8 @@
 import pytest
 import yaml
 
+from ansible_collections.stackplan.compute.plugins.filter.ref import ref
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.deployment.arguments import LISTS
 from ansible_collections.stackplan.compute.plugins.plugin_utils._roles import VARIABLES, translate
 from tools.env import ROOT
 
@@ -101,3 +103,23 @@ def test_a_blank_limit_is_a_problem_before_any_step(limit):
     (problem,) = translate("cluster", {"name": "web", "count": 2, "options": {"limit": limit}}, {})["problems"]
     assert problem.startswith("cluster_options.limit")
     assert "is blank" in problem
+
+
+@pytest.mark.parametrize("blank", [None, "", " "], ids=repr)
+@pytest.mark.parametrize("variable", [*LISTS, "fleets", "limit", "options"])
+def test_a_deployment_takes_no_blank_whose_absence_could_delete_more(variable, blank):
+    task = translate("deployment", {"name": "shop", "state": "absent", variable: blank}, {})
+    assert task["problems"] == [f"deployment_{variable} is blank: give it a value, or leave it out."]
+
+
+def test_a_deployments_defaults_give_no_list_and_no_consent():
+    defaults = yaml.safe_load((ROOT / "roles" / "deployment" / "defaults" / "main.yml").read_text())
+    given = {
+        name: defaults[f"deployment_{name}"] for name in VARIABLES["deployment"] if f"deployment_{name}" in defaults
+    }
+    assert arguments("deployment", **given) == {"state": "present"}
+
+
+def test_a_deployment_gets_empty_lists_and_refs_as_they_are():
+    given = {"limit": [], "volumes": [], "instances": [{"name": "a", "user_data": f" {ref('ports.vip.id')}\n"}]}
+    assert arguments("deployment", **given, options={"parallelism": 2}) == given | {"parallelism": 2}

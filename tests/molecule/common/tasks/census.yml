@@ -1,5 +1,5 @@
 ---
-- name: Ask Nova and Cinder
+- name: Ask the cloud
   ansible.builtin.command:
     argv: ["{{ ansible_playbook_python }}", -m, tests.molecule.common.census]
     chdir: "{{ lookup('ansible.builtin.env', 'MOLECULE_PROJECT_DIRECTORY') }}"
@@ -11,3 +11,5 @@
   ansible.builtin.set_fact:
     servers: "{{ (census.stdout | from_json).servers }}"
     volumes: "{{ (census.stdout | from_json).volumes }}"
+    networks: "{{ (census.stdout | from_json).networks }}"
+    security_groups: "{{ (census.stdout | from_json).security_groups }}"

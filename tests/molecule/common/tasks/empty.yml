@@ -4,5 +4,7 @@
 
 - name: The project is empty
   ansible.builtin.assert:
-    that: servers == {} and volumes == {}
+    that:
+      - servers == {} and volumes == {}
+      - networks | list == ['other-private'] and security_groups | reject('eq', 'default') | list == []
     quiet: true

@@ -1,0 +1,2 @@
+---
+_deployment_task: "{{ lookup('stackplan.compute.role_arguments', 'deployment') }}"

@@ -1,0 +1,4 @@
+---
+# The rest is in ../common/base.yml.
+scenario:
+  name: deployment
