@@ -12,7 +12,7 @@ DEVCLOUD := $(IN) run python tests/devcloud/devcloud
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
-demo: up ## Preview, apply and re-run examples/demo.yml on devcloud, then see an edit refused
+demo: up ## On devcloud, make a server, then take a deployment from its plan to its teardown
 	@$(IN) run python -m tools.demo
 
 up: ## Start devcloud, a real OpenStack control plane on 127.0.0.1

@@ -17,6 +17,8 @@ description:
     Even with O(wait=false), that waits until the new members run.
   - Members carry the fleet's name in a tag. A listed server that already exists joins the fleet, unless it belongs to
     another. O(state=absent) deletes the servers with that tag, and no others. To delete only some, use O(limit).
+  - Each member also carries a mark of its name, so one that is renamed by hand is renamed back. A member from before
+    0.3.0 gets that mark with its next change.
   - The ports and floating IPs that were made for a member are deleted after its server. If the run dies in between, a
     later run of the fleet finds them.
 extends_documentation_fragment:
@@ -38,6 +40,7 @@ options:
     description:
       - The members, each with a C(name) and the arguments in which it departs from O(defaults). An C(id) finds the
         server by id. Excludes O(count), and one of the two is required unless O(state=absent).
+      - To rename a member, list its old name in the entry's C(previous_names).
       - A blank entry is an error. So is a blank O(instances) or O(count), unless the other one is given.
       - An argument here replaces the whole default and its other spellings, so C(flavor_name) also drops a default
         C(flavor_min). Only C(metadata) is merged.
@@ -83,6 +86,7 @@ options:
     elements: str
 seealso:
   - module: stackplan.compute.os_instance_v2
+  - module: stackplan.compute.os_deployment
 """
 
 EXAMPLES = r"""

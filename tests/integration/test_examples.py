@@ -28,6 +28,7 @@ BOOT_DISKS = (
     "swap",
 )
 ATTACHMENTS = ("attach_volume", "several_volumes", "multiattach")
+DEPLOYMENTS = ("deployment", "kubernetes_cluster", "batch_cluster")  # In test_deployment_examples.py
 SCRATCH_FLAVOR = {"OS-FLV-EXT-DATA:ephemeral": 2}
 
 
@@ -55,7 +56,7 @@ def left_over(cloud):
 def test_every_example_is_run_and_listed():
     files = {path.stem for path in EXAMPLES.glob("*.yml")}
 
-    assert files == {*SERVERS, *BOOT_DISKS, *ATTACHMENTS, "network", "only_network", "import", "demo"}
+    assert files == {*SERVERS, *BOOT_DISKS, *ATTACHMENTS, *DEPLOYMENTS, "network", "only_network", "import", "demo"}
     assert [name for name in files if f"({name}.yml)" not in (EXAMPLES / "README.md").read_text()] == []
 
 

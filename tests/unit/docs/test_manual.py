@@ -6,6 +6,7 @@ from importlib import import_module
 import pytest
 import yaml
 
+from ansible_collections.stackplan.compute.plugins.module_utils._core.owner import deployment_mark, entry_mark
 from ansible_collections.stackplan.compute.plugins.module_utils._core.plan import ACTIONS, change
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.floating_ip.model import name_mark
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.server.fields import FIELDS
@@ -94,6 +95,14 @@ def test_the_printed_function_gives_the_mark_of_a_floating_ip(documented):
     assert name_mark("w" * 50) == "sp1.name." + "w" * 50
     for name in ("w" * 51, "Shop front"):
         assert name_mark(name) == "sp1.name.-" + documented["digest"](24, "sp1", "floating IP", name)
+
+
+def test_the_printed_function_gives_the_marks_of_a_deployment(documented):
+    assert deployment_mark("w" * 45) == "sp1.deployment." + "w" * 45
+    for name in ("w" * 46, "Shop front"):
+        assert deployment_mark(name) == "sp1.deployment.-" + documented["digest"](24, "sp1", "deployment", name)
+    assert entry_mark("front") == "sp1.entry." + documented["digest"](16, "sp1", "entry", "front")
+    assert f"`{entry_mark('front')}`" in text_of("record.md")
 
 
 def test_the_tasks_of_the_networking_guide_are_valid():
