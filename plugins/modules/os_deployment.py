@@ -18,8 +18,8 @@ description:
   - Each resource carries the marks of the deployment and of its entry, so one that was renamed by hand is renamed back.
     To rename it yourself, give its old name in the entry's C(previous_names). Key pairs, server groups and attachments
     do not take that.
-  - A marked resource that is no longer listed is deleted last, within O(max_prune). An omitted list is an empty one, and
-    a blank list is an error. O(state=absent) deletes all that is marked, and needs only O(name).
+  - A marked resource that is no longer listed is deleted last, within O(max_prune). An omitted list is an empty one,
+    and a blank list is an error. O(state=absent) deletes all that is marked, and needs only O(name).
   - Key pairs and server groups cannot carry a mark. They are deleted only with O(state=absent), if they are listed,
     match their entries, are unused, and are named C(NAME) or C(NAME-...) after the deployment.
 extends_documentation_fragment:
@@ -32,7 +32,7 @@ options:
     type: str
     required: true
   previous_names:
-    description: Earlier names of the deployment. What has their marks belongs to it, and is marked again if it is listed.
+    description: Earlier names of the deployment. What has their marks belongs to it, and gets its new mark.
     type: list
     elements: str
   key_pairs:
