@@ -45,7 +45,9 @@ def test_small_deployment(approved, project):
     assert (holders(project, data), floating_ip["port_id"]) == ({web["id"]}, port["id"])
     assert groups_of(project, port) == ["web"]
 
-    approved("deployment.yml", example_state="absent")
+    teardown = approved("deployment.yml", example_state="absent")
+    details = [line for change in teardown["Shop"]["changes"] for line in change["details"]]
+    assert f"volume data ({data['id']}) is detached and then DELETED" in details
     assert contents(project) == {}
 
 

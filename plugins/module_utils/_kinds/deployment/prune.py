@@ -128,11 +128,16 @@ class PrunePlanner:
     def _plan_servers(self, servers: Sequence[Server]) -> None:
         deployment, draft = self._deployment, self._draft
         named = frozenset(name for list_name, name in draft.mentioned if list_name in ("ports", "floating_ips"))
+        deletes_volumes = deployment.deletes_volumes and not self._is_held_back(None)
+        volume_ids = frozenset(each.id for each in self._going("volumes") if deletes_volumes)
 
         def deletion(given: Arguments, found: Sequence[Server]) -> WantedServer:
             usable = {name: value for name, value in given.items() if not has_ref(value)}
             return replace(
-                wanted_server(usable | {"state": "absent"}), owner=self._owner_of(found), not_leftovers=named
+                wanted_server(usable | {"state": "absent"}),
+                owner=self._owner_of(found),
+                not_leftovers=named,
+                volumes_deleted_later=volume_ids,
             )
 
         self._begin("leftovers")

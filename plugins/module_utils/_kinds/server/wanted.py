@@ -142,6 +142,7 @@ class WantedServer(Given):
     spellings: Mapping[str, str] = field(default_factory=dict)  # The argument that gave each field.
     delete_options: DeleteOptions = DeleteOptions()
     not_leftovers: frozenset[str] = frozenset()  # Ports and floating IPs that others need, by id, name or address.
+    volumes_deleted_later: frozenset[str] = frozenset()  # The ids of those that its deployment deletes after it.
     is_just_built: bool = False  # This very task made it, so it has no data to lose.
     arguments: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 

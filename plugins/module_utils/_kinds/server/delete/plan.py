@@ -142,6 +142,7 @@ def _delete(builder: PlanBuilder, wanted: WantedServer, server: Server) -> None:
     )
     kept = tuple(volume_id for volume_id in server.volumes if volume_id not in to_delete)
     shown = {each: str(_volume(builder, each) or each) for each in server.volumes}
+    fates = {each: "then DELETED" if each in wanted.volumes_deleted_later else "kept" for each in kept}
     going = [each for port in server.ports for each in departing(server, port)]
     own = own_things(server.ports)
     cost: dict[str, object] = {"effect": "its local disks are erased"}
@@ -153,7 +154,7 @@ def _delete(builder: PlanBuilder, wanted: WantedServer, server: Server) -> None:
         None,
         "delete",
         {"force_delete": wanted.delete_options.force_delete},
-        details=(*(f"volume {shown[volume_id]} is detached and kept" for volume_id in kept), *map(fate, going)),
+        details=(*(f"volume {shown[each]} is detached and {fates[each]}" for each in kept), *map(fate, going)),
         removes=(
             ("server", server.id),
             *(("attachment", server.id, volume_id) for volume_id in kept),
