@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Callable
@@ -20,6 +20,7 @@ from .forecast import Forecast
 from .guard import Permission, merged_objections, objections, permission_of, refusal
 from .kind import Item, Kind, TaskPlan
 from .observer import Observer
+from .plan import Plan
 from .result import applied, not_applied, plan_stat, previewed
 from .runner import Run, Task, explain
 from .schedule import Scheduler
@@ -134,6 +135,19 @@ def _for_item(permission: Permission, item: Item) -> Permission:
     return permission if item.consents is None else replace(permission, consents=item.consents)
 
 
+class Outcomes(dict[Hashable, Json]):
+    """The real outcome of each item. That of an unchanged one is read again if it was planned on predictions."""
+
+    def __init__(self, items: Sequence[Item], plan_again: Callable[[Item, Any], Plan]) -> None:
+        self._unchanged = {item.key: item for item in items if not item.plan.changes}
+        self._plan_again = plan_again
+
+    def __missing__(self, key: Hashable) -> Json:
+        item = self._unchanged[key]
+        plan = self._plan_again(item, item.renew(self)) if item.renew else item.plan
+        return self.setdefault(key, plan.outcome or {})
+
+
 class _Applier:
     """Applies the items of one task, and keeps the outcome of each for those that follow."""
 
@@ -142,13 +156,17 @@ class _Applier:
         self._kinds = kinds
         self._planned = planned
         self._permission = permission
-        self._outcomes = {item.key: item.plan.outcome or {} for item in planned.items if not item.plan.changes}
+        self._outcomes = Outcomes(planned.items, lambda item, goal: self._attempt(item).plan_again(goal))
+
+    def _attempt(self, item: Item) -> Attempt:
+        cloud = self._run.cloud.for_resource(is_quiet=self._planned.group is not None)
+        return Attempt(cloud, self._run.forecast.source, item.kind)
 
     def apply(self, item: Item) -> Json:
         """Apply one item and return its result. After a failure, take the plan's way back if it has one."""
         run, planned, show = self._run, self._planned, self._run.forecast.placeholders.show
-        cloud = run.cloud.for_resource(is_quiet=planned.group is not None)
-        attempt, permission = Attempt(cloud, run.forecast.source, item.kind), _for_item(self._permission, item)
+        attempt, permission = self._attempt(item), _for_item(self._permission, item)
+        cloud = attempt.cloud
         # The old go only once the new ones run.
         waits = run.arguments["wait"] or (item.goal.present and planned.prunes) or item.key in planned.awaited
         rollback = None

@@ -9,6 +9,7 @@ from .._core.resource import Named, Question
 from .._json import Json
 from .server.model import Server
 from .server.read import SERVER
+from .server_group.model import SERVER_GROUP, ServerGroup
 from .volume.model import VOLUME, Volume
 
 QUOTAS = {  # The keys of each one's limit and use.
@@ -16,6 +17,7 @@ QUOTAS = {  # The keys of each one's limit and use.
         "instances": ("maxTotalInstances", "totalInstancesUsed"),
         "cores": ("maxTotalCores", "totalCoresUsed"),
         "ram": ("maxTotalRAMSize", "totalRAMUsed"),
+        "server groups": ("maxServerGroups", "totalServerGroupsUsed"),
         "metadata items": ("maxServerMeta", ""),  # For each server.
         "server group members": ("maxServerGroupMembers", ""),  # For each group.
     },
@@ -40,9 +42,9 @@ def headroom(catalog: Catalog, service: str) -> dict[str, int]:
 
 
 def taken_by_edits(catalog: Catalog) -> Counter[str]:
-    """Return how much more of each quota the predicted servers and volumes take."""
+    """Return how much more of each quota the predicted servers, volumes and server groups take."""
     taken: Counter[str] = Counter()
-    for before, after in (*catalog.edits(SERVER), *catalog.edits(VOLUME)):
+    for before, after in (*catalog.edits(SERVER), *catalog.edits(VOLUME), *catalog.edits(SERVER_GROUP)):
         taken.update(_use(after))
         taken.subtract(_use(before))
     return taken
@@ -51,4 +53,6 @@ def taken_by_edits(catalog: Catalog) -> Counter[str]:
 def _use(resource: Named | None) -> dict[str, int]:
     if isinstance(resource, Server):
         return {"instances": 1, "cores": resource.flavor.vcpus, "ram": resource.flavor.ram}
+    if isinstance(resource, ServerGroup):
+        return {"server groups": 1}
     return {"volumes": 1, "gigabytes": resource.size} if isinstance(resource, Volume) else {}

@@ -15,6 +15,7 @@ from ..._arguments.refs import REF, ref_path
 from ..._core.guard import consents_of
 from ..._core.kind import Kind
 from ..._core.owner import Owner, deployment_mark, entry_mark
+from ..._core.resource import Named
 from ..._json import without_unset
 from ..attachment.kind import ATTACHMENT_KIND
 from ..fleet.arguments import FLEET_OPTIONS, counted_name, members
@@ -118,6 +119,15 @@ class WantedDeployment:
     limit: frozenset[str] | None
     parallelism: int
 
+    @cached_property
+    def _by_mark(self) -> dict[tuple[str, str], Entry]:
+        return {(entry.list_name, mark): entry for entry in self.entries.values() for mark in entry.marks}
+
+    def entry_of(self, list_name: str, resource: Named | None) -> Entry | None:
+        """Return the entry whose mark one of the deployment's resources has, if that is still listed."""
+        marks = resource.owner_marks if resource and self.owner.owns(resource) else ()
+        return next(filter(None, (self._by_mark.get((list_name, mark)) for mark in marks)), None)
+
     def listed(self, list_name: str) -> list[Entry]:
         return [entry for entry in self.entries.values() if entry.list_name == list_name]
 
@@ -156,15 +166,15 @@ def _entry(list_name: str, given: Arguments, consents: frozenset[str]) -> Entry:
     name = own.get("name") or own.get("address") or own.get("id") or ""
     if list_name == "attachments":
         ends = [own.get(key) or end for key, end in zip(("instance_id", "volume_id"), name.partition("/")[::2])]
-        server, volume = _by_name("instances", ends[0]), _by_name("volumes", ends[1])
+        server, volume = entry_name("instances", ends[0]), entry_name("volumes", ends[1])
         name, own = f"{server}/{volume}", own | without_unset({"instance_id": server, "volume_id": volume})
     return Entry(list_name, name, own, tuple(given.get("previous_names", ())), consents)
 
 
-def _by_name(list_name: str, text: str) -> str:
-    """Return the entry's name in place of a ref to its id or its name."""
+def entry_name(list_name: str, text: str) -> str:
+    """Return the entry's name in place of a ref to its id, name or address."""
     token = REF.fullmatch(text)
-    found = re.fullmatch(rf"{list_name}\.(.+)\.(id|name)", (token and ref_path(token)) or "")
+    found = re.fullmatch(rf"{list_name}\.(.+)\.(id|name|address)", (token and ref_path(token)) or "")
     return found[1] if found else text
 
 

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..._arguments.values import NONE, is_uuid
 from ..._core.kind import Kind
 from ..._core.named import Wanted
-from ..._core.resource import Ref, id_of
+from ..._core.resource import Named, Ref, id_of
 from ..attachment.arguments import WantedAttachment
 from ..attachment.kind import ATTACHMENT_KIND
 from ..floating_ip.kind import FLOATING_IP_KIND
+from ..floating_ip.model import FloatingIp
+from ..port.model import PORT
+from ..router.model import interfaces
 from ..server.model import Server
 from ..server.read import SERVER
+from ..subnet.model import SUBNET
 from ..volume.model import ATTACHMENT_KEY, Volume
 from .arguments import Entry
 from .draft import Draft
+from .order import all_needed
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,15 @@ class MarkedAttachment:
     key: str
     server: Server | None
     is_listed: bool
+
+
+@dataclass(frozen=True)
+class Handover:
+    """What takes a volume or a floating IP off its holder."""
+
+    kind: Kind[Any, Any]
+    goal: Any
+    server: Server | None  # The one that loses it.
 
 
 def marked_attachments(draft: Draft) -> list[MarkedAttachment]:
@@ -68,23 +82,62 @@ def detaching(draft: Draft, attachment: MarkedAttachment) -> WantedAttachment:
     return WantedAttachment(Ref(server_id, "id"), Ref(attachment.volume.id, "id"), False, owner=draft.deployment.owner)
 
 
-def handovers(draft: Draft, attachments: Iterable[MarkedAttachment]) -> dict[Hashable, tuple[Kind[Any, Any], Any]]:
-    """Return the kind and the goal of each item that frees something for an entry, and let that entry wait for it."""
-    found: dict[Hashable, tuple[Kind[Any, Any], Any]] = {}
+def handovers(draft: Draft, attachments: Iterable[MarkedAttachment]) -> dict[Hashable, Handover]:
+    """Return each item that frees something for an entry, and let that entry wait for it."""
+    found: dict[Hashable, Handover] = {}
 
-    def add(key: Hashable, kind: Kind[Any, Any], goal: Any, takers: Sequence[Entry]) -> None:
+    def add(key: Hashable, handover: Handover, takers: Sequence[Entry]) -> None:
         for entry in takers:
-            found[key], draft.needs[entry.key][key] = (kind, goal), None
+            found[key], draft.needs[entry.key][key] = handover, None
 
     for each in attachments:
         if each.server and not (each.is_listed or each.volume.multiattach or is_in_block_device(draft, each)):
             takers = [entry for entry in draft.naming("volumes", each.volume) if entry.list_name != "volumes"]
-            add(("detach", each.server.id, each.volume.id), ATTACHMENT_KIND, detaching(draft, each), takers)
-    for server in draft.inventory.marked["instances"]:
-        for port in server.ports:
-            for floating_ip in (each for each in port.floating_ips if not each.is_marked):
-                naming = draft.naming("floating_ips", floating_ip)
-                if all(server.owner_marks.isdisjoint(entry.marks) for entry in naming):
-                    goal = Wanted({"id": floating_ip.id, "port": NONE})
-                    add(("disassociate", floating_ip.id), FLOATING_IP_KIND, goal, naming)
+            add(("detach", each.volume.id), Handover(ATTACHMENT_KIND, detaching(draft, each), each.server), takers)
+    for floating_ip, server, holders in _associated(draft):
+        takers = draft.naming("floating_ips", floating_ip)
+        if not (floating_ip.is_marked or any(entry in holders for entry in takers)):
+            goal = Wanted({"id": floating_ip.id, "port": NONE})
+            add(("disassociate", floating_ip.id), Handover(FLOATING_IP_KIND, goal, server), takers)
     return found
+
+
+def _associated(draft: Draft) -> Iterator[tuple[FloatingIp, Server | None, Sequence[Entry | None]]]:
+    """Yield each floating IP on the deployment's servers and idle ports, its server, and the entries that keep it."""
+    marked = draft.inventory.marked
+    for server in marked["instances"]:
+        yield from ((each, server, [draft.deployment.entry_of("instances", server)]) for each in server.floating_ips)
+    idle = {port.id: port for port in marked["ports"] if not port.device_id}
+    for each in marked["floating_ips"]:
+        if each.port_id in idle:
+            yield each, None, draft.naming("ports", idle[each.port_id])
+
+
+def wait_for_holders(draft: Draft) -> None:
+    """Let an entry that asks for what another entry's resource has now wait until that one has let go of it."""
+    for list_name in ("instances", "ports", "routers", "floating_ips"):
+        for resource in draft.inventory.marked[list_name]:
+            if not (holder := draft.deployment.entry_of(list_name, resource)):
+                continue
+            needs, key = draft.needs, holder.key
+            for taker in _rivals(draft, list_name, resource):
+                is_ordered = taker.key == key or key in needs[taker.key] or taker.key in needs[key]
+                if not (is_ordered or taker.key in all_needed(needs, [key], lambda each: False)):
+                    needs[taker.key][key] = None
+
+
+def _rivals(draft: Draft, list_name: str, resource: Any) -> Iterator[Entry]:
+    """Yield the entries that ask for something which the resource has, and which only one can have."""
+
+    def asking(named: str, thing: Named | None) -> list[Entry]:
+        return [entry for entry in draft.naming(named, thing) if entry.list_name == list_name] if thing else []
+
+    if list_name == "routers":
+        for subnet_id in interfaces(draft.real, resource.id):
+            yield from asking("subnets", draft.real.get(SUBNET, subnet_id))
+    elif list_name == "floating_ips":
+        yield from asking("ports", resource.port_id and draft.real.get(PORT, resource.port_id))
+    else:
+        for port in resource.ports if list_name == "instances" else [resource]:
+            yield from asking("ports", port)
+            yield from (each for address in port.addresses for each in draft.mentioned.get(("addresses", address), ()))

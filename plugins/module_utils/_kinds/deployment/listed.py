@@ -14,6 +14,7 @@ from ..._arguments.option import Arguments
 from ..._arguments.refs import has_ref
 from ..._arguments.validate import clean
 from ..._core.builder import PlanBuilder
+from ..._core.kind import Item
 from ..._core.named import Wanted
 from ..._core.owner import check_owner
 from ..._core.plan import Plan
@@ -29,7 +30,7 @@ from ..server.record.format import fleet_label
 from ..server.wanted import Disk
 from .arguments import UNMARKED, Entry, module_options
 from .draft import Draft, item_of, with_problems
-from .order import empty_group
+from .order import empty_group, in_use, source_of
 from .refs import UnusableRefError, attribute_of, filled, target_of
 from .rules import entry_problems
 
@@ -73,6 +74,8 @@ class ListedPlanner:
                 self._plan(self._entries[key])
             elif isinstance(key, tuple) and key == empty_group(key[1]) and key in named_in_rules:
                 self._plan_empty_group(self._entries[key[1]])
+            elif isinstance(key, tuple) and key == in_use(key[1]):
+                self._read_in_use(self._entries[key[1]])
 
     def _is_held_back(self, entry: Entry) -> bool:
         return self._within_limit is not None and entry.key not in self._within_limit
@@ -111,27 +114,38 @@ class ListedPlanner:
                 plan = replace(whole, outcome=plan.outcome)
         if key in self._refused:  # What it misses follows from that refusal.
             plan = replace(plan, missing=())
+        if entry.list_name == "floating_ips" and plan.action == "create":  # Each is tried with the same address.
+            plan = replace(plan, claims=frozenset())
+        plan = replace(plan, problems=draft.inventory.twin_problems(entry.list_name, entry.marks) or plan.problems)
         plan = with_problems(plan, self._problems(entry, plan))
         rests_on_predictions = key in self._changing
         self._changing.update([key] if plan.changes and not is_held_back else [])
         self._refused.update([key] if plan.problems else [])
         if is_held_back and plan.changes:
-            self._held_back[key] = self._as_it_is(entry)
+            self._held_back[key] = self._as_it_is(entry).plan.outcome or {}
         self._outcomes[key] = self._held_back.get(key, plan.outcome or {})
         item = item_of(
             kind, goal, plan, is_held_back=is_held_back, key=key, consents=entry.consents, batch=entry.fleet or ("", 1)
         )
         draft.add(replace(item, renew=partial(self._real_goal, entry)) if rests_on_predictions else item, predicted)
 
-    def _as_it_is(self, entry: Entry) -> Json:
-        """Return the result of an entry without its changes. It is empty if the resource does not exist."""
+    def _read_in_use(self, entry: Entry) -> None:
+        """Add an item that changes nothing, and gives refs the resource as the entries that name it leave it."""
+        item = self._as_it_is(entry)
+        self._outcomes[in_use(entry.key)] = item.plan.outcome or {}
+        self._draft.add(replace(item, key=in_use(entry.key), is_hidden=True, renew=lambda outcomes: item.goal))
+
+    def _as_it_is(self, entry: Entry) -> Item:
+        """Return an item for an entry without its changes. It has no outcome if the resource does not exist."""
         found_by = {
             name: value
             for name, value in entry.arguments.items()
             if name in ("name", "id", "address", "instance_id", "volume_id")
         }
-        plan = self._draft.plan(entry.kind, self._goal(entry, found_by))
-        return {} if plan.action == "create" else plan.outcome or {}
+        goal = self._goal(entry, found_by)
+        plan = self._draft.plan(entry.kind, goal)
+        outcome = None if plan.action == "create" else plan.outcome
+        return item_of(entry.kind, goal, replace(plan, changes=(), problems=(), missing=(), outcome=outcome))
 
     def _problems(self, entry: Entry, plan: Plan) -> Iterator[str]:
         if entry.list_name in UNMARKED and plan.before and plan.changes and not self._draft.deployment.owner.adopts:
@@ -147,8 +161,8 @@ class ListedPlanner:
 
         def look_up(path: str) -> Any:
             key, parts = cast(tuple[str, list[str]], target_of(self._entries, path))
-            if outcomes[key]:
-                return map_texts(attribute_of(outcomes[key], path, parts), self._draft.trial.placeholders.show)
+            if outcome := outcomes[source_of(key, parts[0])]:
+                return map_texts(attribute_of(outcome, path, parts), self._draft.trial.placeholders.show)
             if key in self._held_back and not self._is_held_back(entry):
                 raise UnusableRefError(f"the ref {path} has no value, since limit leaves {key} out")
             return Origin(self._entries[key].kind.name, self._entries[key].name, parts[0]).placeholder

@@ -11,13 +11,17 @@ from typing import Any
 from ..._arguments.values import is_uuid, repeated
 from ..._core.catalog import Catalog
 from ..._core.observer import Observer
+from ..._core.owner import ENTRY_MARK, Owner
 from ..._core.resource import ResourceType
+from ..._wording import some
 from ..floating_ip.model import FLOATING_IP
 from ..network.model import NETWORK
 from ..neutron.model import NetworkResource
 from ..port.model import PORT
 from ..router.model import ROUTER
-from ..security_group.model import SECURITY_GROUP, WHOLE_GROUP
+from ..security_group.model import DEFAULT_NAME, SECURITY_GROUP, WHOLE_GROUP
+from ..server.model import Server
+from ..server.plan import is_ambiguous
 from ..server.read import FULL_SERVER
 from ..server.read_many import observe_servers
 from ..server.record.format import own_description
@@ -59,6 +63,16 @@ class Inventory:
         """Return the deployment's resources that have any of these entries' marks."""
         return list({each.id: each for mark in marks for each in self._by_mark.get((list_name, mark), ())}.values())
 
+    def twin_problems(self, list_name: str, marks: Iterable[str]) -> tuple[str, ...]:
+        """Return a problem if several resources have one entry's marks, other than those that a run is still making."""
+        found = self.with_marks(list_name, (mark for mark in marks if mark.startswith(ENTRY_MARK)))
+        found = [each for each in found if not (isinstance(each, NetworkResource) and each.is_unfinished)]
+        if len(found) < 2 or (list_name == "instances" and not is_ambiguous(found)):
+            return ()
+        return (
+            f"{some(sorted(map(str, found)))} have the mark of one entry: delete all but one, or remove their marks",
+        )
+
 
 def observe_deployment(observer: Observer, deployment: WantedDeployment) -> Inventory:
     """Wait until the deployment's resources are at rest, and return them. The catalog then knows all of them."""
@@ -74,9 +88,7 @@ def observe_deployment(observer: Observer, deployment: WantedDeployment) -> Inve
 
     def read() -> Inventory:
         servers = observe_servers(observer, subject, owner.deployments, names, ids, lambda server: deployment.present)
-        found = {name: _all(observer.catalog, of) for name, of in MARKED_TYPES.items() if name != "instances"}
-        marked = {name: list(filter(owner.owns, each)) for name, each in (found | {"instances": servers}).items()}
-        return Inventory(marked, found["volumes"])
+        return inventory_of(observer.catalog, owner, servers)
 
     def is_at_rest() -> bool:
         volumes = read().volumes
@@ -93,6 +105,13 @@ def observe_deployment(observer: Observer, deployment: WantedDeployment) -> Inve
     for of in (PORT, FLOATING_IP):
         source.remember(of, "description", descriptions, source.search(of, project_id=source.project_id))
     return inventory
+
+
+def inventory_of(catalog: Catalog, owner: Owner, servers: Sequence[Server]) -> Inventory:
+    found = {name: _all(catalog, of) for name, of in MARKED_TYPES.items() if of is not FULL_SERVER}
+    found["instances"] = servers
+    found["security_groups"] = [each for each in found["security_groups"] if each.name != DEFAULT_NAME]
+    return Inventory({name: list(filter(owner.owns, each)) for name, each in found.items()}, found["volumes"])
 
 
 def _all(catalog: Catalog, of: ResourceType[Any]) -> Sequence[Any]:

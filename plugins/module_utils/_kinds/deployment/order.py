@@ -8,24 +8,31 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any, Callable
 
 from ..._arguments.refs import has_ref
-from .arguments import Entry
+from .arguments import Entry, entry_name
 from .refs import paths_in, target_of
 
 Graph = dict[Hashable, dict[Hashable, None]]  # What each key waits for, in a fixed order.
 
-# For each list, the arguments that mention an entry of another.
+# For each list, the arguments that mention an entry of another, or a fixed address.
 _MENTIONS = {
     "subnets": {"network": "networks"},
     "routers": {"external_network": "networks", "subnets": "subnets"},
     "security_groups": {"rules.remote_group": "security_groups"},
     "volumes": {"source_vol_id": "volumes"},
-    "ports": {"network": "networks", "fixed_ips.subnet": "subnets", "security_groups": "security_groups"},
+    "ports": {
+        "fixed_ips.ip_address": "addresses",
+        "network": "networks",
+        "fixed_ips.subnet": "subnets",
+        "security_groups": "security_groups",
+    },
     "floating_ips": {"pool": "networks", "port": "ports"},
     "instances": {
         "network.name": "networks",
         "network.uuid": "networks",
         "network.subnet": "subnets",
         "network.port": "ports",
+        "network.fixed_ip_v4": "addresses",
+        "network.fixed_ip_v6": "addresses",
         "network.security_groups": "security_groups",
         "network.floating_ip": "floating_ips",
         "network.floating_ip_pool": "networks",
@@ -34,6 +41,13 @@ _MENTIONS = {
         "scheduler_hints.group": "server_groups",
     },
     "attachments": {"instance_id": "instances", "volume_id": "volumes"},
+}
+# The attributes of a result that are set by the entries which use the resource.
+_SET_BY_USERS = {
+    "server_groups": ("members",),
+    "volumes": ("status",),
+    "ports": ("device_id",),
+    "floating_ips": ("port_id", "fixed_ip"),
 }
 ALL_NETWORKS = "all networks", ""
 
@@ -58,7 +72,8 @@ def mentions(entry: Entry) -> list[tuple[str, str]]:
     """Return the list and the name or id of each resource that the entry's arguments name."""
     paths = _MENTIONS.get(entry.list_name, {}).items()
     found = [(list_name, value) for path, list_name in paths for value in values_at(entry.arguments, path)]
-    return found + [("volumes", name) for name in named_volumes(entry)]
+    found += [("volumes", name) for name in named_volumes(entry)]
+    return [(list_name, entry_name(list_name, value)) for list_name, value in found]
 
 
 def empty_group(key: str) -> tuple[str, str]:
@@ -66,9 +81,20 @@ def empty_group(key: str) -> tuple[str, str]:
     return "empty", key
 
 
+def in_use(key: str) -> tuple[str, str]:
+    """Return the key that stands for a resource once the entries that name it are applied."""
+    return "in use", key
+
+
+def source_of(key: str, attribute: str) -> Hashable:
+    """Return the key whose outcome has the final value of an entry's attribute."""
+    return in_use(key) if attribute in _SET_BY_USERS.get(key.partition(".")[0], ()) else key
+
+
 def needs_of(entries: Mapping[str, Entry]) -> Graph:
     """Return what each entry waits for. A key that is a tuple stands for several entries, or for part of one."""
     needs: Graph = defaultdict(dict, {key: {} for key in entries})
+    users: dict[str, list[str]] = defaultdict(list)
     keys = {
         f"{entry.list_name}.{entry.arguments[name]}": key
         for key, entry in entries.items()
@@ -76,19 +102,25 @@ def needs_of(entries: Mapping[str, Entry]) -> Graph:
         if name in entry.arguments
     }
     for key, entry in entries.items():
-        targets = [target[0] for path in paths_in(entry.arguments) if (target := target_of(entries, path))]
+        refs = [target for path in paths_in(entry.arguments) if (target := target_of(entries, path))]
+        targets = [target for target, parts in refs]
+        needs[key].update(dict.fromkeys(source_of(target, parts[0]) for target, parts in refs))
         named = [keys.get(each, each) for each in map(".".join, mentions(entry))]
         if entry.list_name == "security_groups":
             named = [each for each in named if each != key and each in entries]
-            needs[key].update(dict.fromkeys([*targets, empty_group(key), *map(empty_group, named)]))
+            needs[key].update(dict.fromkeys([empty_group(key), *map(empty_group, named)]))
             continue
-        needs[key].update(dict.fromkeys(each for each in (*targets, *named) if each in entries))
+        needs[key].update(dict.fromkeys(each for each in named if each in entries))
+        for other in filter(entries.__contains__, named):
+            users[other].append(key)
         for other in dict.fromkeys([*named, *targets]):
             _add_network_needs(needs, entry, other)
         if entry.list_name == "networks":
             needs[ALL_NETWORKS].update(dict.fromkeys([key, ("routed", key)]))
         elif entry.list_name == "instances" and entry.arguments.keys().isdisjoint(("network", "network_mode")):
             needs[key][ALL_NETWORKS] = None
+    awaited = set().union(*needs.values())
+    needs.update({in_use(key): dict.fromkeys([key, *users[key]]) for key in entries if in_use(key) in awaited})
     return needs
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..._core.catalog import Catalog
@@ -17,12 +18,12 @@ from ..port.model import PORT
 from ..server.kind import SERVER_KIND
 from ..server.read import SERVER
 from ..volume.model import VOLUME
-from .arguments import LISTS, WantedDeployment
+from .arguments import LISTS, Entry, WantedDeployment
 from .draft import Draft, item_of
-from .handover import handovers, marked_attachments
+from .handover import handovers, marked_attachments, wait_for_holders
 from .listed import ListedPlanner
 from .observe import Inventory
-from .order import all_needed
+from .order import all_needed, values_at
 from .prune import PrunePlanner
 from .quota import quota_problems
 
@@ -31,14 +32,19 @@ def plan_deployment(
     catalog: Catalog, placeholders: Placeholders, deployment: WantedDeployment, inventory: Inventory
 ) -> tuple[TaskPlan, list[Json]]:
     """Return the plan, and what the deployment would leave behind."""
+    deployment = _with_renamed_volumes(deployment, inventory)
     draft, is_verified = Draft(catalog, placeholders, deployment, inventory), True
     attachments = marked_attachments(draft)
     if deployment.present:
         early = handovers(draft, attachments)
+        wait_for_holders(draft)
         within_limit = _within_limit(draft)
-        for key, (kind, goal) in early.items():
+        for key, each in early.items():
             is_held_back = within_limit is not None and key not in within_limit
-            draft.add(item_of(kind, goal, draft.plan(kind, goal), key=key, is_held_back=is_held_back, is_early=True))
+            item = item_of(each.kind, each.goal, draft.plan(each.kind, each.goal), key=key, is_early=True)
+            if holder := deployment.entry_of("instances", each.server):  # It is planned without the thing.
+                draft.needs[holder.key][key], item = None, replace(item, consents=holder.consents)
+            draft.add(replace(item, is_held_back=is_held_back))
         ListedPlanner(draft, within_limit).plan_all()
         draft.problems, is_verified = quota_problems(catalog, draft.catalog)  # Before the deletions, which come last.
     pruner = PrunePlanner(draft, attachments)
@@ -46,7 +52,7 @@ def plan_deployment(
     strangers, may_be_gone = _strangers_in_limit(draft)
     problems = [
         *draft.problems,
-        *contested([item for item in draft.items if not item.is_hidden]),
+        *contested([item for item in draft.items if not (item.is_hidden or item.is_early)]),
         *_too_many_deleted(deployment, pruner.unlisted),
         *_listed_and_deleted(draft),
         *_not_replaceable(draft),
@@ -64,6 +70,18 @@ def plan_deployment(
         () if is_verified else ("quota",),
     )
     return planned, draft.remaining
+
+
+def _with_renamed_volumes(deployment: WantedDeployment, inventory: Inventory) -> WantedDeployment:
+    """Add an entry for each volume that a server's volume_name has made and that has another name now."""
+    entries = dict(deployment.entries)
+    for server in deployment.listed("instances"):
+        for name in values_at(server.arguments, "block_device.volume_name"):
+            entry = Entry("volumes", name, {"name": name})
+            marked = inventory.with_marks("volumes", entry.marks)
+            if any(each.name != name and not deployment.entry_of("volumes", each) for each in marked):
+                entries[entry.key] = entry
+    return replace(deployment, entries=entries)
 
 
 def _within_limit(draft: Draft) -> set[Hashable] | None:
@@ -91,7 +109,8 @@ def _strangers_in_limit(draft: Draft) -> tuple[list[str], bool]:
 
 
 def _too_many_deleted(deployment: WantedDeployment, unlisted: Sequence[Item]) -> Iterator[str]:
-    is_counted = deployment.present or (deployment.has_lists and deployment.limit is None)
+    is_counted = deployment.present or deployment.has_lists
+    unlisted = [item for item in unlisted if deployment.present or not item.is_held_back]
     if is_counted and len(unlisted) > deployment.max_prune and any(item.is_due for item in unlisted):
         yield (
             f"it would delete {counted(len(unlisted), 'resource')} that it does not list "
@@ -107,16 +126,13 @@ def _listed_and_deleted(draft: Draft) -> Iterator[str]:
         "port": ("ports", PORT),
         "floating_ip": ("floating_ips", FLOATING_IP),
     }
-    listed = {(entry.list_name, mark): entry for entry in draft.deployment.entries.values() for mark in entry.marks}
     for item in draft.items if draft.deployment.present else ():
         for removal in {each for change in item.plan.changes for each in change.removes if each[0] in types}:
             list_name, of = types[removal[0]]
             resource = draft.real.get(of, removal[1]) if item.is_due and not draft.catalog.get(of, removal[1]) else None
             if resource:
-                own = [listed[list_name, mark] for mark in resource.owner_marks if (list_name, mark) in listed]
-                if others := [
-                    entry.key for entry in (*own, *draft.naming(list_name, resource)) if entry.key != item.key
-                ]:
+                entries = draft.deployment.entry_of(list_name, resource), *draft.naming(list_name, resource)
+                if others := [entry.key for entry in entries if entry and entry.key != item.key]:
                     yield f"{item.name} would take the {of.label} {resource} with it, which {some(others)} needs"
 
 

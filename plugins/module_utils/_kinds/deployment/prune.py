@@ -2,31 +2,39 @@
 
 from __future__ import annotations
 
+import contextlib
+import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from ..._arguments.option import Arguments
 from ..._arguments.refs import has_ref
+from ..._arguments.values import UUID_PATTERN
 from ..._core.kind import Item, Kind
-from ..._core.named import Wanted
+from ..._core.named import NamedKind, Wanted
 from ..._core.owner import Owner, entry_mark
 from ..._core.resource import Named
+from ..._errors import CloudError
 from ..._wording import some
 from ..attachment.kind import ATTACHMENT_KIND
 from ..server.kind import SERVER_KIND
 from ..server.model import Server
 from ..server.normalise import wanted_server
-from ..server.read import FULL_SERVER
+from ..server.read import FULL_SERVER, SERVER
 from ..server.wanted import WantedServer
 from ..volume.arguments import WantedVolume
 from ..volume.kind import VOLUME_KIND
 from ..volume.model import VOLUME, Volume
-from .arguments import LISTS, UNMARKED, Entry
+from .arguments import LISTS, UNMARKED
 from .draft import Draft, item_of, with_problems
 from .handover import MarkedAttachment, detaching, is_in_block_device
 from .observe import MARKED_TYPES
+
+
+def _refused_ids(items: Iterable[Item]) -> set[str | None]:
+    return {each.resource_id for item in items if item.is_due and item.plan.problems for each in item.plan.changes}
 
 
 class PrunePlanner:
@@ -36,22 +44,21 @@ class PrunePlanner:
         self._draft = draft
         self._deployment = deployment = draft.deployment
         self._attachments = [each for each in attachments if not (deployment.present and each.is_listed)]
-        self._listed = {(entry.list_name, mark): entry for entry in deployment.entries.values() for mark in entry.marks}
         self._in_use = {resource.id for item in draft.items for resource in self._resources_of(item)}
-        self._stage: Hashable = None
+        self._refused = _refused_ids(draft.items)
+        self._stage = 0
         self._is_after_changes = any(item.is_due for item in draft.items)
         self.unlisted: list[Item] = [item for item in draft.items if item.is_early and not item.goal.present]
 
     def plan_all(self) -> None:
         going = {name: self._going(name) for name in MARKED_TYPES}
         servers = {each.id for each in going["instances"]}
-        self._begin("attachments")
         for each in self._attachments:
             if each.server and each.server.id not in servers and not is_in_block_device(self._draft, each):
-                self._add(ATTACHMENT_KIND, detaching(self._draft, each), each.is_listed, each.server.name)
+                self._detach(each, each.server)
         self._plan_servers(going["instances"])
         for list_name in reversed([name for name in LISTS if name not in ("instances", "attachments")]):
-            self._begin(list_name)
+            self._begin()
             if list_name in UNMARKED:
                 self._plan_unmarked(list_name)
             elif list_name == "volumes":
@@ -67,17 +74,12 @@ class PrunePlanner:
         """Return what an entry has found, which it may have by its id or its name and not by its mark."""
         return () if item.is_early else item.kind.find(self._draft.real, item.goal)
 
-    def _entry_of(self, list_name: str, resource: Named) -> Entry | None:
-        return next(
-            (self._listed[list_name, mark] for mark in resource.owner_marks if (list_name, mark) in self._listed), None
-        )
-
     def _is_listed(self, list_name: str, resource: Named) -> bool:
         """Return whether it has an entry. A volume that a server's entry has made counts as part of that."""
         is_servers = list_name == "volumes" and any(
             entry.list_name == "instances" for entry in self._draft.naming(list_name, resource)
         )
-        return is_servers or resource.id in self._in_use or self._entry_of(list_name, resource) is not None
+        return is_servers or resource.id in self._in_use or self._deployment.entry_of(list_name, resource) is not None
 
     def _going(self, list_name: str) -> list[Any]:
         marked = sorted(self._draft.inventory.marked[list_name], key=lambda each: (each.name, each.id))
@@ -88,8 +90,9 @@ class PrunePlanner:
             self._deployment.owner, adopts=False, renamed=tuple(each.id for each in resources), only_its_own=True
         )
 
-    def _begin(self, stage: str) -> None:
+    def _begin(self) -> None:
         """Let the deletions that follow wait for all before them."""
+        stage = self._stage + 1
         self._draft.needs["before", stage].update({("after", self._stage): None})
         self._draft.needs["after", stage]["before", stage] = None
         self._stage = stage
@@ -104,26 +107,43 @@ class PrunePlanner:
         is_listed: bool,
         server_name: str | None = None,
         problems: Iterable[str] = (),
+        consents: frozenset[str] | None = None,
     ) -> None:
         draft = self._draft
         plan = draft.plan(kind, goal)
         if plan.is_settled:
             return
         # No other task can be meant to clear the way for a deletion that nobody has asked for.
-        plan = replace(with_problems(plan, [*problems, *(each.problem for each in plan.missing)]), missing=())
-        renew = (lambda outcomes: goal) if self._is_after_changes and self._stage != "leftovers" else None
-        item = item_of(kind, goal, plan, is_held_back=self._is_held_back(server_name), renew=renew, is_last=True)
+        found = dict.fromkeys([*plan.problems, *(each.problem for each in plan.missing)])
+        # What is only in use because its user is refused has no cause of its own.
+        own = [each for each in found if self._refused.isdisjoint(re.findall(UUID_PATTERN, each))]
+        plan = with_problems(replace(plan, problems=tuple(own), missing=()), problems)
+        is_leftover = kind is SERVER_KIND and not goal.owner.renamed
+        renew = (lambda outcomes: goal) if self._is_after_changes and not is_leftover else None
+        item = item_of(
+            kind, goal, plan, is_held_back=self._is_held_back(server_name), renew=renew, is_last=True, consents=consents
+        )
         draft.needs[item.key]["before", self._stage] = draft.needs["after", self._stage][item.key] = None
         self._is_after_changes |= item.is_due
         self.unlisted += [] if is_listed else [item]
+        self._refused |= _refused_ids([item])
         draft.add(item)
 
     def _delete(self, list_name: str, resource: Named, goal: Any) -> None:
-        naming = self._draft.naming(list_name, resource) if self._deployment.present else []
-        problems = (
-            [f"it is no longer listed, and {some(entry.key for entry in naming)} still names it"] if naming else []
-        )
-        self._add(LISTS[list_name], goal, self._is_listed(list_name, resource), problems=problems)
+        problems = self._draft.inventory.twin_problems(list_name, resource.owner_marks)
+        if naming := self._deployment.present and self._draft.naming(list_name, resource):
+            problems += (f"it is no longer listed, and {some(entry.key for entry in naming)} still names it",)
+        server_name = resource.name if list_name == "instances" else None
+        self._add(LISTS[list_name], goal, self._is_listed(list_name, resource), server_name, problems)
+
+    def _detach(self, attachment: MarkedAttachment, server: Server) -> None:
+        draft, goal = self._draft, detaching(self._draft, attachment)
+        holder = self._deployment.entry_of("instances", server)
+        if draft.catalog.get(SERVER, server.id):
+            self._begin()  # One at a time, as each may disrupt its server.
+            self._add(ATTACHMENT_KIND, goal, attachment.is_listed, server.name, (), holder.consents if holder else None)
+        elif all(item.goal != goal for item in self.unlisted):  # A replace leaves it behind, and it still counts.
+            self.unlisted.append(item_of(ATTACHMENT_KIND, goal, ATTACHMENT_KIND.plan(draft.real, goal, ())))
 
     def _plan_servers(self, servers: Sequence[Server]) -> None:
         deployment, draft = self._deployment, self._draft
@@ -135,7 +155,7 @@ class PrunePlanner:
                 wanted_server(usable | {"state": "absent"}), owner=self._owner_of(found), not_leftovers=named
             )
 
-        self._begin("leftovers")
+        self._begin()
         for mark in deployment.owner.deployments:  # Of servers whose deletion was interrupted.
             self._add(SERVER_KIND, deletion({"name": mark}, []), True)
         for lost in () if deployment.present else deployment.listed("instances"):  # And of those that were never built.
@@ -144,25 +164,15 @@ class PrunePlanner:
                 or draft.real.search_any(FULL_SERVER, "name", [lost.name])
             ):
                 self._add(SERVER_KIND, deletion({**lost.arguments, "id": None}, []), True, lost.name)
-        self._begin("instances")
+        self._begin()
         by_entry: dict[object, list[Server]] = defaultdict(list)
         for server in servers:  # The two halves of a replace go together.
             by_entry[server.owner_marks, entry_mark(server.name) in server.owner_marks or server.id].append(server)
         for found in by_entry.values():
             first = found[0]
-            entry = self._entry_of("instances", first)
+            entry = self._deployment.entry_of("instances", first)
             found_by = {"name": first.name, "id": None if entry_mark(first.name) in first.owner_marks else first.id}
-            naming = draft.naming("instances", first) if deployment.present else []
-            problems = (
-                [f"it is no longer listed, and {some(each.key for each in naming)} still names it"] if naming else []
-            )
-            self._add(
-                SERVER_KIND,
-                deletion({**(entry.arguments if entry else {}), **found_by}, found),
-                entry is not None,
-                first.name,
-                problems,
-            )
+            self._delete("instances", first, deletion({**(entry.arguments if entry else {}), **found_by}, found))
             for key in (key for server in found for key in server.volumes if not self._is_held_back(first.name)):
                 volume = draft.catalog.get(VOLUME, key)
                 if volume and not (volume.devices or deployment.owner.owns(volume) or draft.naming("volumes", volume)):
@@ -189,11 +199,15 @@ class PrunePlanner:
 
     def _plan_unmarked(self, list_name: str) -> None:
         draft, kind = self._draft, LISTS[list_name]
-        for entry in () if self._deployment.present else self._deployment.listed(list_name):
+        if self._deployment.present:
+            return
+        listed = set()
+        for entry in self._deployment.listed(list_name):
             given = {name: value for name, value in entry.arguments.items() if not has_ref(value)}
             goal = kind.goal(given | {"state": "absent"})
             for resource in kind.find(draft.catalog, goal):
-                if not f"{resource.name}-".startswith(f"{self._deployment.name}-"):
+                listed.add(resource.id)
+                if not self._is_named_after_it(resource):
                     self._keep(list_name, resource, "it is not named after the deployment")
                 elif problems := draft.plan(kind, goal).problems or draft.plan(kind, kind.goal(given)).changes:
                     self._keep(
@@ -203,6 +217,13 @@ class PrunePlanner:
                     )
                 else:
                     self._add(kind, goal, True)
+        with contextlib.suppress(CloudError):  # This read only adds to remaining.
+            for resource in draft.catalog.search(cast(NamedKind[Any], kind).of):
+                if resource.id not in listed and self._is_named_after_it(resource):
+                    self._keep(list_name, resource, "it cannot carry a mark, so it goes only if the task lists it")
+
+    def _is_named_after_it(self, resource: Named) -> bool:
+        return f"{resource.name}-".startswith(f"{self._deployment.name}-")
 
     def _keep(self, list_name: str, resource: Named, reason: str) -> None:
         self._draft.remaining.append(

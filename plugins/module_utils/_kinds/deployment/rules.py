@@ -11,7 +11,7 @@ from ..._arguments.refs import has_ref
 from ..._arguments.values import NONE, repeated
 from ..._wording import some
 from ..fleet.arguments import fleet_shape_problems, zone_problems
-from .arguments import LISTS, MAX_RESOURCES, Entry, entries_of
+from .arguments import LISTS, MAX_RESOURCES, Entry, entries_of, entry_name
 from .order import order_problems, values_at
 
 # The argument of a port, and those of a network entry that set the same.
@@ -97,7 +97,10 @@ def _shape_problems(arguments: Arguments) -> Iterator[str]:
             yield from (f"{place}.{name} takes no ref" for name in fixed if has_ref(given.get(name)))
             if list_name == "fleets":
                 yield from (f"{place}{problem}" for problem in _fleet_problems(given))
-            elif list_name != "attachments" and given.keys().isdisjoint(("name", "address")):
+            elif list_name == "attachments":
+                ends = () if "id" in given else ("instance_id", "volume_id")
+                yield from (f"{place}.{end} is required" for end in ends if end not in given)
+            elif given.keys().isdisjoint(("name", "address")):
                 yield f"{place}.name is required"
 
 
@@ -122,7 +125,7 @@ def _edited_twice(entries: Mapping[str, Entry]) -> Iterator[str]:
         elif entry.list_name == "floating_ips" and "port" in given:
             edited += [f"the port of the floating IP {entry.name}"]
             edited += (
-                [f"the floating IP of the port {given['port']}"]
+                [f"the floating IP of the port {entry_name('ports', given['port'])}"]
                 if given["port"] != NONE and "fixed_ip" not in given
                 else []
             )
@@ -138,11 +141,11 @@ def _edited_twice(entries: Mapping[str, Entry]) -> Iterator[str]:
 
 def _edits_of_nic(nic: Arguments, server: Arguments, addresses: Mapping[str, str]) -> Iterator[str]:
     if nic.get("floating_ip", NONE) != NONE:
-        yield f"the port of the floating IP {addresses.get(nic['floating_ip'], nic['floating_ip'])}"
+        floating_ip = entry_name("floating_ips", nic["floating_ip"])
+        yield f"the port of the floating IP {addresses.get(floating_ip, floating_ip)}"
     if "port" in nic:
+        port = entry_name("ports", nic["port"])
         given = {*nic, *({"security_groups"} & server.keys())}
-        yield from (
-            f"{name} of the port {nic['port']}" for name, same in _PORT_SETTINGS.items() if given.intersection(same)
-        )
+        yield from (f"{name} of the port {port}" for name, same in _PORT_SETTINGS.items() if given.intersection(same))
         if given & {"floating_ip", "floating_ip_pool"}:
-            yield f"the floating IP of the port {nic['port']}"
+            yield f"the floating IP of the port {port}"
