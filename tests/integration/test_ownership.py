@@ -1,9 +1,6 @@
 """Nothing is deleted that is not ours, not idle, or not in the plan by id."""
 
-import re
-
 import pytest
-import requests
 
 from tests.support.kills import kill_after
 from tests.support.readings import floating, groups_of, the_server
@@ -12,19 +9,6 @@ from tests.support.samples import BACKEND, ON_PRIVATE, POOLED, PRIVATE, blank, e
 from tests.support.writes import Write
 
 OWN_PORT = {**POOLED, "allowed_address_pairs": [{"ip_address": "198.18.9.9"}]}  # Nova cannot make such a port.
-
-
-@pytest.fixture
-def without_filters(monkeypatch):
-    """Neutron answers every list in full, as some do for a filter that they do not know."""
-    send = requests.Session.send
-
-    def send_unfiltered(session, request, **options):
-        if "stackplan" in request.headers.get("User-Agent", "") and request.method == "GET":
-            request.url = re.sub(r"(/v2\.0/[\w-]+)\?.*", r"\1", request.url)
-        return send(session, request, **options)
-
-    monkeypatch.setattr(requests.Session, "send", send_unfiltered)
 
 
 def test_an_address_that_has_moved_to_another_port_is_never_released(web, cloud):

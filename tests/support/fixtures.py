@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 from types import SimpleNamespace
 
 import pytest
+import requests
 
 from tests.support.cloud import Cloud, unique
 from tests.support.faults import Faults
@@ -97,6 +99,19 @@ def faults(devcloud, tidy):
     faults = Faults(devcloud)
     yield faults
     faults.clear()
+
+
+@pytest.fixture
+def without_filters(monkeypatch):
+    """Neutron answers every list in full, as some do for a filter that they do not know."""
+    send = requests.Session.send
+
+    def send_unfiltered(session, request, **options):
+        if "stackplan" in request.headers.get("User-Agent", "") and request.method == "GET":
+            request.url = re.sub(r"(/v2\.0/[\w-]+)\?.*", r"\1", request.url)
+        return send(session, request, **options)
+
+    monkeypatch.setattr(requests.Session, "send", send_unfiltered)
 
 
 @pytest.fixture

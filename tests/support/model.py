@@ -2,6 +2,7 @@
 
 import ipaddress
 import uuid
+from collections import Counter
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -71,6 +72,7 @@ class Counting:
 
     def __init__(self):
         self._count = 0
+        self._given = Counter()
 
     def _next(self):
         self._count += 1
@@ -89,8 +91,12 @@ class Counting:
         return "fa:16:3e:00:" + self._next().to_bytes(2, "big").hex(":")
 
     def new_address(self, origin, cidr):
-        """They start at the 257th of the subnet, which leaves the first to tests."""
-        return str(ipaddress.ip_network("198.19.0.0/20" if cidr == "0.0.0.0/0" else cidr)[256 + self._next()])
+        """They start at the 257th of the subnet, or the 101st of a small one, which leaves the first to tests."""
+        network = ipaddress.ip_network("198.19.0.0/20" if cidr == "0.0.0.0/0" else cidr)
+        if network.num_addresses > 256:
+            return str(network[256 + self._next()])
+        self._given[cidr] += 1
+        return str(network[100 + self._given[cidr]])
 
 
 class Model(Overlay):
