@@ -101,7 +101,7 @@ options:
     description:
       - How many resources may be deleted for being no longer listed. With more, the task is refused. An attachment
         counts as one, and a volume that is kept does not count.
-      - This also holds with O(state=absent), if the task gives any list and no O(limit).
+      - This also holds with O(state=absent), if the task gives any list.
     type: int
     default: 0
   limit:

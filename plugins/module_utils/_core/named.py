@@ -22,7 +22,7 @@ from .kind import Kind
 from .observer import Observer
 from .overlay import Overlay
 from .owner import Owner, with_renamed
-from .placeholders import Placeholders
+from .placeholders import Placeholders, is_real
 from .plan import Change, Plan, Step, change, remainder
 from .resource import Given, Ref, ResourceType, T, id_of
 from .rivals import must_give_way
@@ -189,7 +189,7 @@ class NamedKind(Kind[Wanted, T]):
             missing=tuple(dict.fromkeys((*plan.missing, *rest.missing))),
             unverified=tuple(sorted({*plan.unverified, *rest.unverified})),
             warnings=tuple(dict.fromkeys((*plan.warnings, *map(show, rest.warnings)))),
-            claims=plan.claims | rest.claims,
+            claims=plan.claims.union(filter(is_real, rest.claims)),  # Each trial makes up the same values.
         )
 
 

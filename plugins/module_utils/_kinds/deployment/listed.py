@@ -114,8 +114,6 @@ class ListedPlanner:
                 plan = replace(whole, outcome=plan.outcome)
         if key in self._refused:  # What it misses follows from that refusal.
             plan = replace(plan, missing=())
-        if entry.list_name == "floating_ips" and plan.action == "create":  # Each is tried with the same address.
-            plan = replace(plan, claims=frozenset())
         plan = replace(plan, problems=draft.inventory.twin_problems(entry.list_name, entry.marks) or plan.problems)
         plan = with_problems(plan, self._problems(entry, plan))
         rests_on_predictions = key in self._changing
