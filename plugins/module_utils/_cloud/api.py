@@ -202,18 +202,20 @@ class Api:
     def _collection(self, path: str) -> tuple[str, str]:
         return self._service.name, path.split("/")[1]
 
-    def has_written(self, path: str) -> bool:
-        """Return whether this task has sent a write to the collection that the path is in."""
-        return self._collection(path) in self._facts.get("written", ())
+    def revision(self, path: str) -> int:
+        """Return a number that grows with each write of this task to the collection that the path is in, from 0."""
+        return len(self._facts.get("written", {}).get(self._collection(path), ()))
 
     def write(self, method: str, path: str, body: object, doing: str, version: Version | None = None) -> Written:
         """Send one write. Deleting what is already gone succeeds."""
-        self._facts.setdefault("written", set()).add(self._collection(path))
+        writes = self._facts.setdefault("written", {}).setdefault(self._collection(path), [])
         try:
             reply = self._request(method, self.address(path), body, version, doing)
         except LostReplyError:
             self._journal.done.append(f"{doing} (no clear reply)")
             raise
+        finally:  # Only now, or another thread could keep a reading from before the write.
+            writes.append(method)
         if reply.status_code < 300:
             self._journal.done.append(doing)
         elif not (method == "DELETE" and self._is_gone(reply)):

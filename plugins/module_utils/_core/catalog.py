@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Callable, Protocol, cast
@@ -60,6 +62,7 @@ class CloudCatalog:
     def __init__(self, cloud: Cloud) -> None:
         self._cloud = cloud
         self._stable: dict[object, Any] = {}
+        self._lock = threading.Lock()
         self._volatile: dict[object, Any] = {}
         self._asked: Counter[object] = Counter()
         self.expected: dict[str, frozenset[str]] = {}  # By filter: if one of these values is searched for, all are.
@@ -70,7 +73,7 @@ class CloudCatalog:
     def renewed(self, cloud: Cloud) -> CloudCatalog:
         """Return a catalog for after a write, which remembers only stable ids and names."""
         catalog = CloudCatalog(cloud)
-        catalog._stable, catalog._may_share = self._stable, False
+        catalog._stable, catalog._lock, catalog._may_share = self._stable, self._lock, False
         return catalog
 
     def forget(self) -> None:
@@ -128,7 +131,7 @@ class CloudCatalog:
         unread = {value for value in values if (of, name, value) not in memory and not _is_made_up(value)}
         if unread:
             unread |= expected if unread & expected else set()
-            self.remember(of, name, unread, self._parsed(of, of.read(self._cloud, {name: sorted(unread)})))
+            self.remember(of, name, unread, _parsed(memory, of, of.read(self._cloud, {name: sorted(unread)})))
         return [each for value in dict.fromkeys(values) for each in memory.get((of, name, value), ())]
 
     def remember(self, of: ResourceType[T], name: str, values: Iterable[str], found: Iterable[T]) -> None:
@@ -153,16 +156,15 @@ class CloudCatalog:
     def is_stand_in(self, resource_id: str) -> bool:
         return False
 
-    def _is_stable(self, of: ResourceType[Any]) -> bool:
-        return of.is_stable and not any(map(self._cloud.api(of.service).has_written, (of.path, *of.outdated_by)))
+    def _revision(self, of: ResourceType[Any]) -> int:
+        return sum(map(self._cloud.api(of.service).revision, (of.path, *of.outdated_by)))
 
     def _memory(self, of: ResourceType[Any]) -> dict[object, Any]:
-        return self._stable if self._is_stable(of) else self._volatile
-
-    def _parsed(self, of: ResourceType[T], rows: Iterable[Json]) -> list[T]:
-        found = {each.id: each for each in map(of.parse, rows)}
-        self._memory(of).update({(of, each.id): [each] for each in found.values()})
-        return list(found.values())
+        """Return where answers are kept. Those of a stable type hold until the task writes to it."""
+        if not of.is_stable:
+            return self._volatile
+        memory: dict[object, Any] = self._stable.setdefault((of, self._revision(of)), {})
+        return memory
 
     def _rows(self, of: ResourceType[T], key: object, read: Callable[[], Sequence[Json]]) -> list[T]:
         def read_or_share() -> Sequence[Json]:
@@ -174,8 +176,9 @@ class CloudCatalog:
                 store.put(shared_key, rows or None)
             return rows
 
-        reader = read_or_share if self._is_stable(of) else read
-        return list(_once(self._memory(of), (of, key), lambda: self._parsed(of, reader())))
+        memory, reader = self._memory(of), read_or_share if of.is_stable and not self._revision(of) else read
+        with self._lock if of.is_stable else contextlib.nullcontext():  # So that threads do not all ask the same.
+            return list(_once(memory, (of, key), lambda: _parsed(memory, of, reader())))
 
     def _list(self, of: ResourceType[T], filters: Mapping[str, str]) -> list[T]:
         return self._rows(of, tuple(sorted(filters.items())), lambda: of.read(self._cloud, filters))
@@ -187,6 +190,12 @@ class CloudCatalog:
             return None
         filters = {"project_id": self.project_id} if of.lists_other_projects else {}
         return _once(self._memory(of), ("index", of, name), lambda: _indexed(of, name, self._list(of, filters)))
+
+
+def _parsed(memory: dict[object, Any], of: ResourceType[T], rows: Iterable[Json]) -> list[T]:
+    found = {each.id: each for each in map(of.parse, rows)}
+    memory.update({(of, each.id): [each] for each in found.values()})
+    return list(found.values())
 
 
 def _once(memory: dict[object, Any], key: object, read: Callable[[], A]) -> A:

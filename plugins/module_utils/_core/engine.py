@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Callable
@@ -156,6 +156,7 @@ class _Applier:
         self._kinds = kinds
         self._planned = planned
         self._permission = permission
+        self._made: dict[tuple[str, str], str] = {}  # The id that each item has ended with, by kind and name.
         self._outcomes = Outcomes(planned.items, lambda item, goal: self._attempt(item).plan_again(goal))
 
     def _attempt(self, item: Item) -> Attempt:
@@ -177,7 +178,7 @@ class _Applier:
             ):  # It was planned on predictions, so it is planned again, and must stay within what was shown.
                 goal = item.renew(self._outcomes)
                 plan = attempt.plan_again(goal)
-                check_remainder(Approval(plan_ids(item.plan, show), _resolver(cloud, self._kinds)), plan, permission)
+                check_remainder(Approval(plan_ids(item.plan, show), self._resolver(cloud)), plan, permission)
             rollback = plan if plan.rollback else None
             last = attempt.converge(goal, plan, permission, waits) if plan.changes else plan
         except Exception as error:
@@ -190,7 +191,21 @@ class _Applier:
             message += f" Requests sent: {'; '.join(dict.fromkeys(writes))}." if writes else " Nothing was changed."
             return not_applied(item, show, failed=True, changed=bool(writes), msg=message, done=list(writes))
         self._outcomes[item.key] = last.outcome or {}
+        if not cloud.journal.done:  # Another run has done the work, so the names that were looked up are out of date.
+            run.forecast.source.stop_sharing()
+        if last.outcome and last.outcome.get("id"):
+            self._made[last.kind, last.name] = last.outcome["id"]
         return applied(item, last, attempt.remaining, show)
+
+    def _resolver(self, cloud: Cloud) -> Resolver:
+        """Return a resolver that asks the cloud only for what this task has not made itself."""
+        ask = _resolver(cloud, self._kinds)
+
+        def resolve(origin: Origin) -> Iterable[str]:
+            made = self._made.get((origin.kind, origin.name)) if origin.attribute in ("id", NEW_ID) else None
+            return [made] if made else ask(origin)
+
+        return resolve
 
 
 def _resolver(cloud: Cloud, kinds: Sequence[Kind[Any, Any]]) -> Resolver:

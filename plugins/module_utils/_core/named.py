@@ -54,7 +54,7 @@ class NamedKind(Kind[Wanted, T]):
     A create sends one request, and then the resource is updated like any other.
     """
 
-    of: ResourceType[T]
+    of: ResourceType[T]  # Not a stable one, since it must see what other runs do.
     found_by: ClassVar[tuple[str, ...]] = ("name", "id")
 
     def check(self, arguments: Arguments) -> Iterable[str]:
@@ -119,15 +119,8 @@ class NamedKind(Kind[Wanted, T]):
 
     def observe(self, observer: Observer, goal: Wanted) -> Sequence[T]:
         read = partial(self.find, observer.catalog, goal)
-
-        def is_settled() -> bool:
-            is_alone = len(read()) < 2
-            if not is_alone:  # Or a stable type, such as networks, would never be read again.
-                observer.source.stop_sharing()
-            return is_alone
-
         if observer.has_written or any(map(self.is_unfinished, read())):
-            observer.until_settled(f"the {self.of.label} {goal.key}", is_settled)
+            observer.until_settled(f"the {self.of.label} {goal.key}", lambda: len(read()) < 2)
         return read()
 
     def plan(self, catalog: Catalog, goal: Wanted, found: Sequence[T]) -> Plan:

@@ -15,6 +15,7 @@ from ..._core.owner import ENTRY_MARK, Owner
 from ..._core.resource import ResourceType
 from ..._wording import some
 from ..floating_ip.model import FLOATING_IP
+from ..network.kind import NETWORK_KIND
 from ..network.model import NETWORK
 from ..neutron.model import NetworkResource
 from ..port.model import PORT
@@ -25,6 +26,7 @@ from ..server.plan import is_ambiguous
 from ..server.read import FULL_SERVER
 from ..server.read_many import observe_servers
 from ..server.record.format import own_description
+from ..subnet.kind import SUBNET_KIND
 from ..subnet.model import SUBNET
 from ..volume.model import VOLUME, Volume
 from .arguments import WantedDeployment
@@ -32,8 +34,8 @@ from .order import mentions
 
 # The lists whose resources have their own marks.
 MARKED_TYPES: dict[str, ResourceType[Any]] = {
-    "networks": NETWORK,
-    "subnets": SUBNET,
+    "networks": NETWORK_KIND.of,
+    "subnets": SUBNET_KIND.of,
     "routers": ROUTER,
     "security_groups": WHOLE_GROUP,
     "volumes": VOLUME,
@@ -77,7 +79,7 @@ class Inventory:
 def observe_deployment(observer: Observer, deployment: WantedDeployment) -> Inventory:
     """Wait until the deployment's resources are at rest, and return them. The catalog then knows all of them."""
     source, owner, subject = observer.source, deployment.owner, f"deployment {deployment.name}"
-    source.read_in_bulk([SECURITY_GROUP, *MARKED_TYPES.values()])
+    source.read_in_bulk(MARKED_TYPES.values())
     listed = [entry.arguments for entry in deployment.listed("instances")]
     ends = [entry.arguments.get("instance_id", "") for entry in deployment.listed("attachments")]
     names = {*(each["name"] for each in listed), *(end for end in ends if end and not is_uuid(end))}
@@ -104,6 +106,9 @@ def observe_deployment(observer: Observer, deployment: WantedDeployment) -> Inve
     descriptions = [own_description(source.project_id, key) for key in keys]
     for of in (PORT, FLOATING_IP):
         source.remember(of, "description", descriptions, source.search(of, project_id=source.project_id))
+    for stable, of in ((NETWORK, NETWORK_KIND.of), (SUBNET, SUBNET_KIND.of), (SECURITY_GROUP, WHOLE_GROUP)):
+        found = source.search(of, project_id=source.project_id)
+        source.remember(stable, "name", {each.name for each in found}, found)
     return inventory
 
 

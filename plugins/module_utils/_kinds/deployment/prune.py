@@ -47,7 +47,7 @@ class PrunePlanner:
         self._in_use = {resource.id for item in draft.items for resource in self._resources_of(item)}
         self._refused = _refused_ids(draft.items)
         self._stage = 0
-        self._is_after_changes = any(item.is_due for item in draft.items)
+        self._has_changes = self._is_after_changes = any(item.is_due for item in draft.items)
         self.unlisted: list[Item] = [item for item in draft.items if item.is_early and not item.goal.present]
 
     def plan_all(self) -> None:
@@ -96,6 +96,7 @@ class PrunePlanner:
         self._draft.needs["before", stage].update({("after", self._stage): None})
         self._draft.needs["after", stage]["before", stage] = None
         self._stage = stage
+        self._is_after_changes |= self._has_changes
 
     def _is_held_back(self, server_name: str | None) -> bool:
         return self._deployment.limit is not None and server_name not in self._deployment.limit
@@ -124,9 +125,9 @@ class PrunePlanner:
             kind, goal, plan, is_held_back=self._is_held_back(server_name), renew=renew, is_last=True, consents=consents
         )
         draft.needs[item.key]["before", self._stage] = draft.needs["after", self._stage][item.key] = None
-        self._is_after_changes |= item.is_due
         self.unlisted += [] if is_listed else [item]
         self._refused |= _refused_ids([item])
+        self._has_changes |= item.is_due
         draft.add(item)
 
     def _delete(self, list_name: str, resource: Named, goal: Any) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import ClassVar
 
 from ..._arguments import values
@@ -31,7 +31,7 @@ _KEPT = "servers keep the old key until they are rebuilt"
 
 class KeyPairKind(NamedKind[KeyPair]):
     name = result_key = "key_pair"
-    of = KEY_PAIR
+    of = replace(KEY_PAIR, is_stable=False)
     found_by = ("name",)
     options: ClassVar[Options] = {**WRITING, **CONSENT, "name": _NAME, "public_key": Option(convert=public_key)}
 

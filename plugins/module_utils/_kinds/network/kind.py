@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from ..._arguments import values
@@ -26,7 +27,7 @@ _PLAIN = ("mtu", "port_security_enabled", "admin_state_up")
 
 class NetworkKind(NeutronKind[Network]):
     name = result_key = "network"
-    of = NETWORK
+    of = replace(NETWORK, is_stable=False)
     options: ClassVar[Options] = {
         **NEUTRON_OPTIONS,
         "mtu": Option("int", convert=values.between(68, 65535)),

@@ -128,7 +128,8 @@ class NeutronKind(NamedKind[N]):
             builder.add(change("tags", users, listed, "update", listed, removes=removes))
         present, wanted = frozenset(resource.tags), marks.union(listed)
         if present != wanted:
-            builder.steps.append(("tags", Retag(self.of, resource.id, wanted - present, present - wanted)))
+            is_first = resource.is_unfinished and not present
+            builder.steps.append(("tags", Retag(self.of, resource.id, wanted - present, present - wanted, is_first)))
 
 
 def _check_is_ours(builder: PlanBuilder, resource: NetworkResource) -> None:

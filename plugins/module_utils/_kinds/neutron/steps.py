@@ -46,12 +46,13 @@ class Retag(Step):
     resource_id: str
     added: frozenset[str]
     removed: frozenset[str]
+    is_first: bool = False  # The resource has just been made, and has no tags.
 
     def apply(self, job: Job) -> None:
         path, subject = f"{self.of.path}/{self.resource_id}/tags", f"the {self.of.label} {job.name}"
         changed, neutron = self.added | self.removed, job.cloud.neutron
-        if not all(map(_SAFE_IN_PATH.fullmatch, changed)):
-            tags = sorted({*neutron.get(path)["tags"], *self.added} - self.removed)
+        if self.is_first or not all(map(_SAFE_IN_PATH.fullmatch, changed)):
+            tags = sorted({*(() if self.is_first else neutron.get(path)["tags"]), *self.added} - self.removed)
             neutron.write("PUT", path, {"tags": tags}, f"set the tags of {subject}")
             return
         # Users' tags go first, since Neutron takes only 50. Old marks go last, so that it is always found.

@@ -36,7 +36,7 @@ _PLAIN = ("gateway_ip", "dns_nameservers", "enable_dhcp")
 
 class SubnetKind(NeutronKind[Subnet]):
     name = result_key = "subnet"
-    of = SUBNET
+    of = replace(SUBNET, is_stable=False)
     options = SUBNET_OPTIONS
     check = staticmethod(subnet_problems)
 
