@@ -41,7 +41,7 @@ def _perform(run: Run) -> Json:
     result = group_result(planned, members, is_refused, "resource") | outcome.shared
     if run.context.diff and (planned.due or is_refused):
         result["diff"] = {"prepared": render_group(planned, outcome.reasons)}
-    result["changed"] |= run.cloud.has_written
+    result["changed"] |= run.cloud.has_written and any(each["changed"] for each in outcome.results)  # Hidden ones too.
     result["changes"] = [{"resource": each["resource"], **change} for each in members for change in each["changes"]]
     result["remaining"] = [*remaining, *(kept for each in members for kept in each.get("remaining", ()))]
     if run.cloud.has_written and run.arguments["wait"] and not result.get("failed"):
