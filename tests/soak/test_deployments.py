@@ -13,7 +13,7 @@ from tests.support.laps import approved
 from tests.support.outcomes import outcome
 from tests.support.readings import user_data_of
 from tests.support.tasks import together
-from tests.support.writes import ID, Write
+from tests.support.writes import Write
 
 NAME = "soak"
 VOLUME_MARKS = "stackplan.deployment"
@@ -129,7 +129,8 @@ def go_round(life, census, undisturbed, project, admin):
 def test_each_write_is_disturbed_and_the_same_approval_finishes(disturb, go_round, faults, count, tmp_path):
     def finish(task, before):
         may_go_back = disturb is Chain.reject and "replace" in task.arguments
-        chain = Chain(task, faults, tmp_path / "disturbed", re.findall(ID, repr(before)) if may_go_back else None)
+        lasting = {key for things in before.values() for key in things} if may_go_back else None
+        chain = Chain(task, faults, tmp_path / "disturbed", lasting)
         disturb(chain)
         assert chain.disturbed
         count("kill points" if disturb is Chain.kill else "faults injected", len(chain.disturbed))

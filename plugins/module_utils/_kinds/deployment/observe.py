@@ -26,6 +26,8 @@ from ..volume.model import VOLUME, Volume
 from .arguments import WantedDeployment
 from .order import mentions
 
+_BUILD_PATIENCE = 30  # Seconds, after which a teardown goes on, since a server that is stuck must be deleted too.
+
 # The lists whose resources have their own marks.
 MARKED_TYPES: dict[str, ResourceType[Any]] = {
     "networks": NETWORK,
@@ -82,6 +84,11 @@ def observe_deployment(observer: Observer, deployment: WantedDeployment) -> Inve
         volumes = read().volumes
         return not any(each.is_busy and (owner.owns(each) or {each.id, each.name} & volume_names) for each in volumes)
 
+    def is_built() -> bool:
+        return all(each.status != "BUILD" for each in read().marked["instances"])
+
+    if not deployment.present:  # Nova makes a port before it says whose it is, and that would look like a stranger's.
+        observer.until(f"the servers of {subject} to be built", is_built, _BUILD_PATIENCE)
     observer.until(f"the volumes of {subject} to finish what they are doing", is_at_rest)
     inventory = read()
     if _has_rivals(inventory):

@@ -254,6 +254,9 @@ class DeleteVolume(Step):
         except LostReplyError:
             raise
         except LookAgainError as error:  # Cinder names the status even when the cause is a snapshot.
+            found = job.now().get(VOLUME, self.volume_id)
+            if found is None or found.status == "deleting":  # Another run was first.
+                raise
             raise CloudError(str(error), error.status) from None
         if not job.skips_wait and (volume := settled_volume(job, self.volume_id, "to be deleted")):
             raise CloudError(f"Could not {doing}: it ended with the status {volume.status} (request id {request_id}).")
