@@ -90,7 +90,7 @@ dist: ## Build dist/*.tar.gz and check it with galaxy-importer and ansible-build
 	$(IN) galaxy python -m tools.dist
 
 lock: ## Pin tools/requirements/*.in (ARGS=--upgrade for newer releases)
-	@for pair in run:3.11 dev:3.11 galaxy:3.11 peer:3.11 awx:3.9; do \
+	@for pair in $(patsubst %,%:$(file <.python-version),run dev galaxy peer) awx:3.9; do \
 		$(IN) run uv pip compile -q --universal --no-header --no-annotate --python-version $${pair#*:} $(ARGS) \
 			tools/requirements/$${pair%:*}.in -o tools/requirements/$${pair%:*}.txt || exit; done
 

@@ -16,6 +16,7 @@ build_ignore:
   - ".*"
   - "*/.*"
   - "*.tar.gz"
+  - .python-version
   - Makefile
   - benchmarks
   - dist

@@ -12,13 +12,13 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 LOCKS = ROOT / "tools" / "requirements"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stackplan-compute"
-NEWEST_FIRST = ("3.14", "3.13", "3.12", "3.11")
+PYTHON = (ROOT / ".python-version").read_text().strip()
 AWX_PYTHON = "3.9"
 
 
@@ -40,14 +40,12 @@ def workspace() -> Path:
     return directory
 
 
-def find_python(versions: Iterable[str]) -> str | None:
-    """The first of `versions` on PATH or in pyenv. Each is tried, since an inactive pyenv shim fails."""
-    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv") / "versions"
-    for version in versions:
-        name = f"python{version}"
-        for path in (shutil.which(name), *sorted(pyenv.glob(f"{version}.*/bin/{name}"))):
-            if path and subprocess.run([path, "-c", ""], capture_output=True, check=False).returncode == 0:
-                return str(path)
+def find_python(version: str) -> str | None:
+    """Return that Python on PATH or in pyenv, or None. Each is tried, since an inactive pyenv shim fails."""
+    pyenv, name = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv") / "versions", f"python{version}"
+    for path in (shutil.which(name), *sorted(pyenv.glob(f"{version}.*/bin/{name}"))):
+        if path and subprocess.run([path, "-c", ""], capture_output=True, check=False).returncode == 0:
+            return str(path)
     return None
 
 
@@ -80,10 +78,8 @@ def environment(name: str) -> Path:
     lock = LOCKS / f"{name}.txt"
 
     def build(directory: Path) -> None:
-        # Given a bare version, uv fetches that Python if it can.
-        python = (
-            find_python([AWX_PYTHON]) or AWX_PYTHON if name == "awx" else find_python(NEWEST_FIRST) or sys.executable
-        )
+        version = AWX_PYTHON if name == "awx" else PYTHON
+        python = find_python(version) or version  # Given a bare version, uv fetches that Python if it can.
         if subprocess.run([uv(), "venv", "-q", "--python", python, directory], check=False).returncode:
             raise NoPythonError(f"Python {python} could be neither found nor fetched")
         subprocess.run([uv(), "pip", "sync", "-q", "--compile-bytecode", "-p", directory, lock], check=True)
