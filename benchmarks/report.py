@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Union
-
 from benchmarks.contenders import BASELINE
 from benchmarks.measure import Measurement
 from benchmarks.rows import Row
 
-Outcome = Union[Measurement, str]  # The text says why there is no measurement.
+Outcome = Measurement | str  # The text says why there is no measurement.
 
 HEADER = (
     "| Work | Seconds | Requests | Peak MB | Peer | Its seconds | Its requests | Its peak MB "

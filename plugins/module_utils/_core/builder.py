@@ -15,10 +15,14 @@ from .plan import Change, Missing, Plan, Removal, Step
 from .resource import Named, Ref, ResourceType, T
 
 
+class Ambiguity(str):
+    """The problem of a name that matches several resources. It passes if another run is about to delete its copy."""
+
+
 def ambiguity(label: str, name: object, found: Sequence[Named]) -> str:
     """Return the problem of a name that matches several resources."""
     ids = ", ".join(sorted(each.id for each in found))
-    return f"the name {name} matches {len(found)} {label}s ({ids}): use an id"
+    return Ambiguity(f"the name {name} matches {len(found)} {label}s ({ids}): use an id")
 
 
 def candidates(catalog: Catalog, of: ResourceType[T], ref: Ref) -> Sequence[T]:

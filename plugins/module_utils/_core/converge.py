@@ -15,6 +15,7 @@ from .._errors import CloudError, LookAgainError, LostReplyError
 from .._json import Json, map_texts
 from .._unknown import is_unknown
 from .approval import Approval, plan_ids
+from .builder import Ambiguity
 from .catalog import CloudCatalog
 from .diff import in_words
 from .guard import Permission, objections
@@ -23,6 +24,7 @@ from .kind import Kind
 from .observer import Observer
 from .plan import Plan
 
+_COPY_TIMEOUT = 30  # Seconds
 MAX_CONFLICTS = 10
 MAX_LOST_REPLIES = 3
 MAX_CREATES = 3  # A replace builds again if the old resource has changed meanwhile.
@@ -73,6 +75,18 @@ class Attempt:
 
     def plan_again(self, goal: Any, finished: Job | None = None) -> Plan:
         """Read the cloud again and return a new plan. `finished` is the job whose steps have all succeeded."""
+        plans = [self._plan(goal, finished)]
+
+        def is_decided() -> bool | None:
+            self.catalog.stop_sharing()
+            plans[:] = [self._plan(goal, None)]
+            return None if _is_ambiguous(plans[0]) else True
+
+        if _is_ambiguous(plans[0]):  # The first plan was not, so another run has just made a copy.
+            self.cloud.clock.until("another run to delete its copy", is_decided, _COPY_TIMEOUT)
+        return plans[0]
+
+    def _plan(self, goal: Any, finished: Job | None) -> Plan:
         catalog = self.catalog.renewed(self.cloud)
         observer = Observer(catalog, catalog, self.cloud.clock, has_written=True)
         found = self.kind.observe_again(observer, goal, finished) if finished else self.kind.observe(observer, goal)
@@ -87,6 +101,10 @@ class Attempt:
         if lost_replies >= MAX_LOST_REPLIES or count >= MAX_CONFLICTS or pause >= clock.remaining:
             raise CloudError(str(cause), cause.status)
         clock.sleep(pause, "look at the cloud again")
+
+
+def _is_ambiguous(plan: Plan) -> bool:
+    return any(isinstance(problem, Ambiguity) for problem in plan.problems)
 
 
 def check_remainder(

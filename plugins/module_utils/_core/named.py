@@ -178,7 +178,7 @@ class NamedKind(Kind[Wanted, T]):
         return replace(
             plan,
             outcome=map_texts(outcome, lambda text: parse_unknown(show(text))),
-            problems=tuple(map(show, rest.problems)),
+            problems=tuple(type(each)(show(each)) for each in rest.problems),
             missing=tuple(dict.fromkeys((*plan.missing, *rest.missing))),
             unverified=tuple(sorted({*plan.unverified, *rest.unverified})),
             warnings=tuple(dict.fromkeys((*plan.warnings, *map(show, rest.warnings)))),

@@ -46,6 +46,13 @@ MARKED_TYPES: dict[str, ResourceType[Any]] = {
     "instances": FULL_SERVER,
 }
 
+# Other entries find the same resources through these types.
+_AS_REFERRED_TO: dict[str, ResourceType[Any]] = {
+    "networks": NETWORK,
+    "subnets": SUBNET,
+    "security_groups": SECURITY_GROUP,
+}
+
 
 @dataclass(frozen=True)
 class Inventory:
@@ -113,8 +120,8 @@ def observe_deployment(observer: Observer, deployment: WantedDeployment) -> Inve
     descriptions = [own_description(source.project_id, key) for key in keys]
     for of in (PORT, FLOATING_IP):
         source.remember(of, "description", descriptions, source.search(of, project_id=source.project_id))
-    for stable, of in ((NETWORK, NETWORK_KIND.of), (SUBNET, SUBNET_KIND.of), (SECURITY_GROUP, WHOLE_GROUP)):
-        found = source.search(of, project_id=source.project_id)
+    for list_name, stable in _AS_REFERRED_TO.items():
+        found = source.search(MARKED_TYPES[list_name], project_id=source.project_id)
         source.remember(stable, "name", {each.name for each in found}, found)
     return inventory
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from ..._cloud.api import segment
 from ..._cloud.cloud import Cloud
@@ -23,7 +23,8 @@ def name_pattern(name: str) -> str:
 
 def prefix_pattern(names: Iterable[str]) -> str:
     """Return a regex that matches at least these names."""
-    return name_pattern(os.path.commonprefix(list(names)))  # noqa: RUF071 (these are names, not paths)
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names))
+    return name_pattern("".join(letters[0] for letters in shared))
 
 
 @dataclass(frozen=True, eq=False)

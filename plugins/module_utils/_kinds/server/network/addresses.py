@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Callable
 
-from ...._core.builder import PlanBuilder
+from ...._core.builder import PlanBuilder, ambiguity
 from ...._core.catalog import Catalog
 from ...._core.resource import Ref
 from ...._json import Json
 from ...._unknown import KNOWN_AFTER_APPLY, is_unknown
-from ...._wording import some
 from ...floating_ip.model import FLOATING_IP, FloatingIp, named_floating_ips
 from ...network.model import NETWORK
 from ...neutron.addresses import looks_like_address
@@ -77,9 +76,7 @@ def design_floating(
     if nic.floating_ip is None:
         return None
     if len(several := named_floating_ips(builder.catalog, nic.floating_ip)) > 1:
-        builder.refuse(
-            f"network: the floating IPs {some(each.name for each in several)} all have the name {nic.floating_ip}"
-        )
+        builder.refuse(ambiguity("floating IP", nic.floating_ip, several))
     found = builder.find(FLOATING_IP, Ref(nic.floating_ip, "name"), "network")
     if found is None:
         return FloatingIpRequest(FloatingIp(KNOWN_AFTER_APPLY, nic.floating_ip))
