@@ -64,3 +64,13 @@ def test_a_member_is_not_renamed_in_the_middle_of_a_replace(model, order):
     assert member.plan.problems == (
         "a replace of old is unfinished: run the task with that name once more, and rename it then",
     )
+
+
+def test_an_unused_pool_address_that_goes_with_a_rename_is_listed(model):
+    (pooled,) = model.search(FLOATING_IP)
+    model.edit(FLOATING_IP, pooled.id, port_id=None, fixed_address=None)
+    model.edit(SERVER, model.server("old").id, name="by hand")
+
+    (member,) = fleet_plan(model, fleet({"name": "old"}, network=[PRIVATE, {"name": "backend"}])).items
+
+    assert ("floating_ip", pooled.id) in [each for change in member.plan.changes for each in change.removes]

@@ -257,3 +257,12 @@ def test_an_undo_keeps_the_unused_pool_address_that_another_member_names():
 
     assert removed(reverted) == [f"floating IP {pooled.name} is released (id {pooled.id})"]
     assert removed(replace(reverted, not_leftovers=frozenset([pooled.name]))) == []
+
+
+def test_an_undo_keeps_the_pool_address_that_the_reverted_task_names():
+    model = killed_once(model_with(HERE), WEB | THERE | {"network": [POOLED]}, lambda model: model.search(FLOATING_IP))
+    (pooled,) = model.search(FLOATING_IP)
+
+    apply(model, WEB | HERE | {"network": [PRIVATE | {"floating_ip": pooled.name}]})
+
+    assert [each.id for each in model.server().floating_ips] == [pooled.id]

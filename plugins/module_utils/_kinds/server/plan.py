@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, filterfalse
 
 from ..._arguments.values import repeated
 from ..._core.builder import PlanBuilder, ambiguity
@@ -12,7 +13,7 @@ from ..._core.job import Prediction
 from ..._core.overlay import Overlay
 from ..._core.owner import DEPLOYMENT_MARK, check_owner, deployments_of, entry_mark
 from ..._core.placeholders import Placeholders
-from ..._core.plan import Plan, change, remainder
+from ..._core.plan import Change, Plan, change, remainder
 from ..._json import Json
 from ..attachment.steps import FlagVolume
 from ..volume.steps import DeleteVolume, GrowVolume, MakeVolume
@@ -232,10 +233,15 @@ def _plan_successor(
 
 def _before(first: Plan, then: Plan, goal: WantedServer) -> Plan:
     """Return one plan that shows both and takes the steps of the first. The second is planned again after those."""
+    listed = " ".join(text for each in first.changes for text in (*each.details, *chain(*each.removes)))
+
+    def is_news(each: Change) -> bool:
+        return not each.is_routine or any(removal[1] not in listed for removal in each.removes)
+
     return replace(
         then,
-        changes=(*first.changes, *(each for each in then.changes if not each.is_routine)),
-        follow_ups=(*then.follow_ups, *(each for each in then.changes if each.is_routine)),
+        changes=(*first.changes, *filter(is_news, then.changes)),
+        follow_ups=(*then.follow_ups, *filterfalse(is_news, then.changes)),
         steps=first.steps,
         problems=(*first.problems, *then.problems),
         before=first.before,

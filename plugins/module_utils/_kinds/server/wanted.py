@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..._core.owner import Owner, deployments_of
-from ..._core.resource import Given, Ref
+from ..._core.resource import Given, Named, Ref
 from ..._digest import Secret
 from ..._unknown import is_unknown
 from ..floating_ip.model import FloatingIp
@@ -159,6 +159,11 @@ class WantedServer(Given):
     def marks_after(self, present: frozenset[str]) -> frozenset[str]:
         """Return the marks that a server with these is to have. A fleet leaves a deployment's in place."""
         return self.deployment_marks or (self.owner.marks if self.owner and not deployments_of(present) else present)
+
+    def needs(self, thing: Named) -> bool:
+        """Return whether this task, or another of its group, names a port or floating IP, which must then be kept."""
+        own = (str(each) for nic in self.network or () for each in (nic.port, nic.floating_ip) if each)
+        return not {thing.id, thing.name}.isdisjoint([*self.not_leftovers, *own])
 
     def value(self, field_name: str) -> Any:
         """Return what the task gives for a field, or None."""

@@ -100,13 +100,10 @@ def _unmark_kept(
     idle: Sequence[FloatingIp],
 ) -> list[Server]:
     """Plan to unmark the floating IPs and ports that are to outlive the server. Return the servers as they are then."""
-    named = {
-        str(each) for nic in wanted.network or () for each in (nic.floating_ip, nic.port) if each
-    } | wanted.not_leftovers
     held = [each for server in servers for each in server.floating_ips]
     left = leftovers(builder.catalog, made[0].description)[1] if made and servers else made
     moved = [each for each in made if each not in (*held, *left, *idle)]
-    kept = [*(each for each in held if each.is_own and each.name in named), *moved]
+    kept = [*(each for each in held if each.is_own and wanted.needs(each)), *moved]
     for each in kept:
         effect = "only its description is cleared, so that it is never released"
         builder.add(
@@ -114,7 +111,7 @@ def _unmark_kept(
             unmarking(each),
         )
 
-    kept_ports = [port for server in servers for port in server.ports if port.is_own and {port.id, port.name} & named]
+    kept_ports = [port for server in servers for port in server.ports if port.is_own and wanted.needs(port)]
     for port in kept_ports:
         effect = "only its description is changed, so that it is never deleted"
         unmarked_port = change("port", str(port), f"{port} (kept)", "update", None, effect=effect, is_routine=True)

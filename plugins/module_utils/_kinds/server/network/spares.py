@@ -64,16 +64,14 @@ def find_spares(catalog: Catalog, project_id: str, wanted: WantedServer, in_use:
     """Return the server's leftovers, except those that the task names or inherits, or whose id is in `in_use`."""
     nics = wanted.network or ()
     ports, floating_ips = leftovers(catalog, own_description(project_id, wanted.key))
-    named = [port for port in ports if any(nic.port and nic.port.names(port.id, port.name) for nic in nics)]
-    named += [port for port in ports if {port.id, port.name} & wanted.not_leftovers]
+    named = list(filter(wanted.needs, ports))
     inherited = {each.id for nic in nics for each in nic.inherited_floating_ips}
     spoken_for = {
         *in_use,
         *(port.id for port in named),
         *(each.id for port in named for each in port.floating_ips),
         *inherited,
-        *(each.id for each in floating_ips if {each.id, each.name} & wanted.not_leftovers),
-        *(each.id for each in floating_ips if any(nic.floating_ip == each.name for nic in nics)),
+        *(each.id for each in floating_ips if wanted.needs(each)),
     }
     return Spares(
         [each for each in ports if each.id not in spoken_for],

@@ -127,7 +127,7 @@ def plan_undo(catalog: Catalog, goal: Rollback, now: Server, new: Server | None,
 
     its_own = {each.id for port in old.ports for each in (port, *port.floating_ips)} | goal.old.lost_floating_ips
     unused: dict[str, Own] = {each.id: each for each in (*idle, *own_things(others.values())) if each.id not in its_own}
-    unused = {key: each for key, each in unused.items() if not {key, each.name} & task.not_leftovers}
+    unused = {key: each for key, each in unused.items() if not task.needs(each)}
     volumes = _made_volumes(catalog, goal, notes)
     builder.details += [*map(fate, unused.values()), *(f"volume {volume} is DELETED" for volume in volumes)]
     on_ports = [each for port in ports if port.id in unused for each in port.floating_ips]
