@@ -113,8 +113,13 @@ def _compare_rules(builder: PlanBuilder, goal: Wanted, group: SecurityGroup) -> 
     """Plan to add the rules that the group lacks, and only then to remove those that it is not to have."""
 
     def group_id(given: str) -> str:
-        if given in (group.id, group.name, goal.get("name")):
+        if given in (group.id, goal.get("name") or group.name):
             return group.id
+        if given == group.name:  # It is about to lose that name, so the rule means another group.
+            others = [each.id for each in builder.catalog.search(SECURITY_GROUP, name=given) if each.id != group.id]
+            if len(others) != 1:
+                builder.refuse(f"rules: {given} is the name that this group is losing: give the new name, or an id")
+            return others[0] if others else group.id
         return id_of(builder.find(SECURITY_GROUP, Ref(given), "rules")) or given
 
     def shown(rule: Rule) -> str:
