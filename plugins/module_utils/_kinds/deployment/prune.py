@@ -98,6 +98,10 @@ class PrunePlanner:
         self._stage = stage
         self._is_after_changes |= self._has_changes
 
+    def _name_in_limit(self, server: Named) -> str:
+        """Return the name by which limit means a server: its entry's, whatever it is called now."""
+        return (self._deployment.entry_of("instances", server) or server).name
+
     def _is_held_back(self, server_name: str | None) -> bool:
         return self._deployment.limit is not None and server_name not in self._deployment.limit
 
@@ -134,7 +138,7 @@ class PrunePlanner:
         problems = self._draft.inventory.twin_problems(list_name, resource.owner_marks)
         if naming := self._deployment.present and self._draft.naming(list_name, resource):
             problems += (f"it is no longer listed, and {some(entry.key for entry in naming)} still names it",)
-        server_name = resource.name if list_name == "instances" else None
+        server_name = self._name_in_limit(resource) if list_name == "instances" else None
         self._add(LISTS[list_name], goal, self._is_listed(list_name, resource), server_name, problems)
 
     def _detach(self, attachment: MarkedAttachment, server: Server) -> None:
@@ -142,7 +146,8 @@ class PrunePlanner:
         holder = self._deployment.entry_of("instances", server)
         if draft.catalog.get(SERVER, server.id):
             self._begin()  # One at a time, as each may disrupt its server.
-            self._add(ATTACHMENT_KIND, goal, attachment.is_listed, server.name, (), holder.consents if holder else None)
+            consents = holder.consents if holder else None
+            self._add(ATTACHMENT_KIND, goal, attachment.is_listed, self._name_in_limit(server), (), consents)
         elif all(item.goal != goal for item in self.unlisted):  # A replace leaves it behind, and it still counts.
             self.unlisted.append(item_of(ATTACHMENT_KIND, goal, ATTACHMENT_KIND.plan(draft.real, goal, ())))
 
@@ -179,7 +184,8 @@ class PrunePlanner:
             entry = self._deployment.entry_of("instances", first)
             found_by = {"name": first.name, "id": None if entry_mark(first.name) in first.owner_marks else first.id}
             self._delete("instances", first, deletion({**(entry.arguments if entry else {}), **found_by}, found))
-            for key in (key for server in found for key in server.volumes if not self._is_held_back(first.name)):
+            is_held_back = self._is_held_back(self._name_in_limit(first))
+            for key in (key for server in found for key in server.volumes if not is_held_back):
                 volume = draft.catalog.get(VOLUME, key)
                 if volume and not (volume.devices or deployment.owner.owns(volume) or draft.naming("volumes", volume)):
                     self._keep("volumes", volume, "it does not have the deployment's mark")
@@ -198,10 +204,11 @@ class PrunePlanner:
         draft = self._draft
         for each in self._attachments:
             volume = draft.catalog.get(VOLUME, each.volume.id)
-            is_held = each.server and not is_in_block_device(draft, each) and self._is_held_back(each.server.name)
+            holder = self._name_in_limit(each.server) if each.server else None
+            is_held = holder and not is_in_block_device(draft, each) and self._is_held_back(holder)
             if volume and not (is_held or volume.status.startswith("error")):
                 goal = WantedVolume(id=volume.id, dropped_marks=(each.key,))
-                self._add(VOLUME_KIND, goal, True, each.server.name if each.server else None)
+                self._add(VOLUME_KIND, goal, True, holder)
 
     def _plan_unmarked(self, list_name: str) -> None:
         draft, kind = self._draft, LISTS[list_name]
