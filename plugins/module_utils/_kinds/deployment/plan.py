@@ -9,11 +9,11 @@ from typing import Any
 from ..._core.catalog import Catalog
 from ..._core.kind import Item, TaskPlan
 from ..._core.placeholders import Placeholders
-from ..._core.resource import ResourceType
+from ..._core.resource import ResourceType, id_of
 from ..._json import Json
 from ..._wording import counted, some
 from ..fleet.plan import contested
-from ..floating_ip.model import FLOATING_IP
+from ..floating_ip.model import FLOATING_IP, named_floating_ips
 from ..port.model import PORT
 from ..server.kind import SERVER_KIND
 from ..server.read import SERVER
@@ -22,7 +22,7 @@ from .arguments import LISTS, Entry, WantedDeployment
 from .draft import Draft, item_of
 from .handover import handovers, marked_attachments, wait_for_holders
 from .listed import ListedPlanner
-from .observe import Inventory
+from .observe import MARKED_TYPES, Inventory
 from .order import all_needed, values_at
 from .prune import PrunePlanner
 from .quota import quota_problems
@@ -55,6 +55,7 @@ def plan_deployment(
         *contested([item for item in draft.items if not (item.is_hidden or item.is_early)]),
         *_too_many_deleted(deployment, pruner.unlisted),
         *_listed_and_deleted(draft),
+        *_outdated_mentions(draft),
         *_not_replaceable(draft),
         *([] if may_be_gone else strangers),
     ]
@@ -134,6 +135,28 @@ def _listed_and_deleted(draft: Draft) -> Iterator[str]:
                 entries = draft.deployment.entry_of(list_name, resource), *draft.naming(list_name, resource)
                 if others := [entry.key for entry in entries if entry and entry.key != item.key]:
                     yield f"{item.name} would take the {of.label} {resource} with it, which {some(others)} needs"
+
+
+def _outdated_mentions(draft: Draft) -> Iterator[str]:
+    """Yield a problem for each name or id that entries use, and that a rename or a replace would take away."""
+
+    def is_taken(list_name: str, name: str) -> bool:
+        catalog, of = draft.catalog, MARKED_TYPES[list_name]
+        found = named_floating_ips(catalog, name) if of is FLOATING_IP else catalog.search(of, name=name)
+        return not all(catalog.is_stand_in(each.id) for each in found)
+
+    for item in draft.items:
+        entry = draft.deployment.entries.get(str(item.key))
+        if not (entry and entry.list_name in MARKED_TYPES and item.is_due and not item.plan.problems):
+            continue
+        names = [each.before for each in item.plan.changes if each.field == "name"]
+        lost = dict.fromkeys([*names, *entry.previous_names] if names else (), "renamed")
+        lost |= {id_of(item.plan.before): "replaced"} if item.plan.action == "replace" else {}
+        for old, fate in lost.items():
+            naming = draft.mentioned.get((entry.list_name, str(old)), ())
+            if naming and not is_taken(entry.list_name, str(old)):
+                users = some(dict.fromkeys(each.key for each in naming))
+                yield f"{item.name} would be {fate}, and {users} still names it as {old}: write {entry.name} there"
 
 
 def _not_replaceable(draft: Draft) -> Iterator[str]:
