@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -150,15 +150,26 @@ def wanted_deployment(arguments: Arguments) -> WantedDeployment:
 
 def entries_of(arguments: Arguments) -> Iterator[Entry]:
     """Yield an entry for each listed resource, and for each member of a fleet."""
+    groups = {given.get("name") for given in arguments.get("security_groups", ())}
     for list_name in LISTS:
         for given in arguments.get(list_name, ()):
-            yield _entry(list_name, given, _consents(arguments, given))
+            yield _entry(list_name, _with_group_names(given, groups), _consents(arguments, given))
     for fleet in arguments.get("fleets", ()):
         consents, batch = _consents(arguments, fleet), (fleet["name"], fleet["max_unavailable"])
         for number, member in enumerate(members(fleet), fleet["start_index"]):
             former = [counted_name(fleet | {"name": name}, number) for name in fleet.get("previous_names", ())]
             former = [name for name in former if "count" in fleet and name != member["name"]]
             yield replace(_entry("instances", {"previous_names": former} | member, consents), fleet=batch)
+
+
+def _with_group_names(given: Arguments, groups: Collection[str]) -> Arguments:
+    """Return an entry whose rules give a listed remote_group by name and not by ref, since refs cannot form a cycle."""
+
+    def plain(rule: Any) -> Any:
+        name = entry_name("security_groups", rule.get("remote_group", "")) if isinstance(rule, dict) else ""
+        return rule | {"remote_group": name} if name in groups else rule
+
+    return given | {"rules": list(map(plain, given["rules"]))} if isinstance(given.get("rules"), list) else given
 
 
 def _entry(list_name: str, given: Arguments, consents: frozenset[str]) -> Entry:
