@@ -124,3 +124,11 @@ def test_a_deployment_manages_the_rules_of_the_group_default_without_owning_it()
 
     assert [change.field for change in planned.changes] == ["rules"]
     assert model.get(WHOLE_GROUP, group.id).marks == frozenset()
+
+
+def test_a_new_port_is_flagged_if_its_network_has_no_port_security(model):
+    apply(model, "network", name="shop", port_security_enabled=False)
+
+    (creation,) = plan(model, "port", name="new", network="shop").changes
+
+    assert creation.details == ("!! OPEN TO EVERYONE: its network has no port security",)

@@ -78,7 +78,8 @@ class PortKind(NeutronKind[Port]):
     def attributes(self, builder: PlanBuilder, goal: Wanted) -> Json:
         network_id = required_id(builder, goal, "network", NETWORK)
         network = builder.catalog.get(NETWORK, network_id)
-        _check_security(builder, goal, network is None or network.port_security_enabled)
+        is_secured = _check_security(builder, goal, network is None or network.port_security_enabled)
+        builder.details += [] if is_secured or self.opens(goal) else [f"{OPENS}: its network has no port security"]
         return {
             "network_id": network_id,
             "fixed_ips": None
