@@ -13,7 +13,7 @@ from ansible_collections.stackplan.compute.plugins.module_utils._kinds.volume.mo
 from tests.support import model_meddling as meddling
 from tests.support.model import Model
 from tests.support.model_tasks import WEB, apply, interrupt, model_with, plan, plan_for, wanted
-from tests.support.samples import BACKEND, POOLED, PRIVATE, blank
+from tests.support.samples import BACKEND, POOLED, PRIVATE, blank, existing
 
 HERE, THERE = {"availability_zone": "az1"}, {"availability_zone": "az2"}
 DELETES_FIRST = {"create_before_destroy": False}
@@ -266,3 +266,44 @@ def test_an_undo_keeps_the_pool_address_that_the_reverted_task_names():
     apply(model, WEB | HERE | {"network": [PRIVATE | {"floating_ip": pooled.name}]})
 
     assert [each.id for each in model.server().floating_ips] == [pooled.id]
+
+
+def test_a_task_that_omits_the_disk_with_the_note_does_not_forget_the_deleted_server():
+    task = WEB | {"block_device": [blank(volume_name="data")], **DELETES_FIRST}
+    model = killed_with(0, model_with(task | HERE), task | THERE)
+
+    (problem,) = plan(model, WEB | THERE).problems
+
+    assert "would lose the server's block_device" in problem
+
+
+def test_a_volume_that_a_replace_has_made_stays_once_the_task_names_it():
+    task = WEB | SCRATCH
+    model = killed_once(model_with(task | HERE), task | THERE, lambda model: len(model.search(VOLUME)) == 2)
+    (made,) = [each for each in model.search(VOLUME) if each.status == "available"]
+    deleting = copy.deepcopy(model)
+
+    apply(model, task | HERE | {"block_device": [*SCRATCH["block_device"], existing(made.id)]})
+    apply(deleting, WEB | {"state": "absent", "block_device": [existing(made.id, delete_on_termination=False)]})
+
+    assert made.id in model.server().volumes
+    assert list(deleting.all(VOLUME)) == [made.id]
+
+
+def test_a_task_that_names_a_port_which_the_undo_deletes_is_refused():
+    model = killed_with(2, model_with(HERE), WEB | THERE)
+    (port,) = next(each for each in model.servers() if each.record.replaces).ports
+
+    assert plan(model, WEB | HERE | {"network": [{"port": port.id}]}).problems == (
+        f"once the unfinished replace is undone, network: there is no port {port.id}",
+    )
+
+
+def test_a_port_that_is_plugged_in_brings_its_address_from_the_pool():
+    model = model_with({})
+    port = model.make_port(model.only(NETWORK, "private").id, "up")
+    held = model.make_floating_ip(port_id=port.id)
+
+    (planned,) = apply(model, WEB | {"network": [PRIVATE, {"port": "up", "floating_ip_pool": "public"}]})
+
+    assert (list(model.all(FLOATING_IP)), planned.outcome["network"][1]["floating_ip"]) == ([held.id], held.name)

@@ -10,11 +10,13 @@ from .._cloud.cloud import Cloud
 from .._errors import CloudError, LostReplyError
 from .._json import Json
 from .._unknown import NEW_ID, Origin
-from .catalog import CloudCatalog
+from .catalog import Catalog, CloudCatalog
 from .overlay import Overlay
 from .placeholders import Placeholders
 from .plan import Plan, Step
-from .resource import PLANNED_ID, Named
+from .resource import PLANNED_ID, Named, id_of
+
+_TRIAL = 2**20  # The first number of the values that `tried` makes up, beyond those of any preview.
 
 
 @dataclass
@@ -58,6 +60,14 @@ class Prediction:
         """Return the origin of a value that the plan's resource is about to get."""
         name = self.plan.name if self.plan.key.startswith(PLANNED_ID) else self.plan.key
         return Origin(self.plan.kind, name, attribute, scope)
+
+
+def tried(catalog: Catalog, plan: Plan) -> Prediction:
+    """Predict a plan's steps on an overlay of their own, which nothing else sees."""
+    run = Prediction(Overlay(catalog), Placeholders(_TRIAL), plan, id_of(plan.before) or "")
+    for step in plan.steps:
+        step.predict(run)
+    return run
 
 
 def despite_lost_replies(attempt: Callable[[], None]) -> None:

@@ -17,17 +17,14 @@ from .._unknown import Origin, parse_unknown
 from .._wording import noun, shown, some
 from .builder import PlanBuilder, ambiguity, candidates
 from .catalog import Catalog
-from .job import Job, Prediction, id_origin
+from .job import Job, Prediction, id_origin, tried
 from .kind import Kind
 from .observer import Observer
-from .overlay import Overlay
 from .owner import Owner, with_renamed
-from .placeholders import Placeholders, is_real
+from .placeholders import is_real
 from .plan import Change, Plan, Step, change, remainder
 from .resource import Given, Ref, ResourceType, T, id_of
 from .rivals import must_give_way
-
-_TRIAL = 2**20  # The first number of a trial's made-up values, beyond those of any preview.
 
 
 @dataclass(frozen=True)
@@ -165,9 +162,7 @@ class NamedKind(Kind[Wanted, T]):
         """Try the plan on an overlay. That gives its outcome, and the problems of what follows a create."""
         if plan.problems:
             return plan
-        run = Prediction(Overlay(builder.catalog), Placeholders(_TRIAL), plan, id_of(plan.before) or "")
-        for step in plan.steps:
-            step.predict(run)
+        run = tried(builder.catalog, plan)
         rest = PlanBuilder(run.catalog, self.name, plan.name, plan.key, run.resource_id)
         if plan.before is None:
             self.plan_update(rest, goal, cast(T, run.catalog.get(self.of, run.resource_id)))

@@ -47,6 +47,11 @@ class Draft:
                 found[mention].append(entry)
         return dict(found)
 
+    @cached_property
+    def not_leftovers(self) -> frozenset[str]:
+        """Return the ports, floating IPs and volumes that entries name, which no server's plan may tidy away."""
+        return frozenset(name for kind, name in self.mentioned if kind in ("ports", "floating_ips", "volumes"))
+
     def naming(self, list_name: str, resource: Named) -> list[Entry]:
         """Return the entries that name a resource, by any of its names."""
         names = [resource.id, resource.name, *self._names.get((list_name, resource.id), ())]

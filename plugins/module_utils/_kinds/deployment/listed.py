@@ -62,7 +62,6 @@ class ListedPlanner:
         for entry in draft.deployment.listed("attachments"):
             server, volume = entry.arguments["instance_id"], entry.arguments["volume_id"]
             self._attached[server].append(Disk("volume", Ref(volume)))
-        self._named = frozenset(name for list_name, name in draft.mentioned if list_name in ("ports", "floating_ips"))
 
     def plan_all(self) -> None:
         needs = self._draft.needs
@@ -197,5 +196,5 @@ class ListedPlanner:
             attached=tuple(disk for disk in attached if str(disk.source) not in listed),
             previous_names=entry.previous_names,
             to_replace=deployment.to_replace,
-            not_leftovers=self._named,
+            not_leftovers=self._draft.not_leftovers,
         )

@@ -153,7 +153,6 @@ class PrunePlanner:
 
     def _plan_servers(self, servers: Sequence[Server]) -> None:
         deployment, draft = self._deployment, self._draft
-        named = frozenset(name for list_name, name in draft.mentioned if list_name in ("ports", "floating_ips"))
         deletes_volumes = deployment.deletes_volumes and not self._is_held_back(None)
         volume_ids = frozenset(each.id for each in self._going("volumes") if deletes_volumes)
 
@@ -162,7 +161,7 @@ class PrunePlanner:
             return replace(
                 wanted_server(usable | {"state": "absent"}),
                 owner=self._owner_of(found),
-                not_leftovers=named,
+                not_leftovers=draft.not_leftovers,
                 volumes_deleted_later=volume_ids,
             )
 

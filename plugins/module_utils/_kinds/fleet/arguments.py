@@ -163,7 +163,7 @@ class WantedFleet:
     label: str
     deletion: Callable[[str], WantedServer]  # From the name of a member that is to go, to its task.
     present: bool = True
-    named: frozenset[str] = frozenset()  # The ports and floating IPs that its members name.
+    named: frozenset[str] = frozenset()  # The ports, floating IPs and volumes that its members name.
     members: tuple[WantedServer, ...] = ()
     former_names: frozenset[str] | None = None  # Those that an absent fleet lists, if it has a list.
     limit: frozenset[str] | None = None
@@ -197,6 +197,7 @@ def wanted_fleet(arguments: Arguments) -> WantedFleet:
     listed_members = members(arguments)
     nics = [nic for member in listed_members for nic in member.get("network", ())]
     named = frozenset(nic[key] for nic in nics for key in ("port", "floating_ip") if key in nic) - {NONE}
+    named |= {disk["uuid"] for member in listed_members for disk in member.get("block_device", ()) if "uuid" in disk}
     wanted = [_wanted_member(member, label) for member in listed_members] if present else []
 
     def deletion(name: str) -> WantedServer:

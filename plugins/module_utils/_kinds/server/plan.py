@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, filterfalse
+from typing import cast
 
 from ..._arguments.values import repeated
 from ..._core.builder import PlanBuilder, ambiguity
 from ..._core.catalog import Catalog
-from ..._core.job import Prediction
-from ..._core.overlay import Overlay
+from ..._core.job import tried
 from ..._core.owner import DEPLOYMENT_MARK, check_owner, deployments_of, entry_mark
-from ..._core.placeholders import Placeholders
 from ..._core.plan import Change, Plan, change, remainder
 from ..._json import Json
 from ..attachment.steps import FlagVolume
@@ -134,11 +133,10 @@ def _name_in_replace(catalog: Catalog, wanted: WantedServer, servers: Sequence[S
 def _plan_with_rename(catalog: Catalog, wanted: WantedServer, server: Server, servers: Sequence[Server]) -> Plan:
     """Rename a server first, and plan the rest for it as it is then, since its name decides what else is its own."""
     only_name = WantedServer(name=wanted.name, fleet=wanted.fleet, owner=wanted.owner)
-    renaming, overlay = plan_rename(Pair(catalog, only_name, server)), Overlay(catalog)
+    renaming = plan_rename(Pair(catalog, only_name, server))
     if renaming.problems:
         return renaming
-    for step in renaming.steps:
-        step.predict(Prediction(overlay, Placeholders(), renaming, server.id))
+    overlay = tried(catalog, renaming).catalog
     renamed = complete(overlay, [overlay.get(FULL_SERVER, each.id) or each for each in servers])
     return _before(renaming, _plan_server(overlay, wanted, renamed), wanted)
 
@@ -187,7 +185,22 @@ def _plan_existing(catalog: Catalog, wanted: WantedServer, progress: Progress) -
         return idle
     else:
         plan = plan_update(builder, is_replacing=True)
-    return _before(plan_undo(catalog, Rollback(wanted, old), now, new, progress.notes), plan, wanted)
+    undo = plan_undo(catalog, Rollback(wanted, old), now, new, progress.notes)
+    return _before(undo, replace(plan, problems=plan.problems or _problems_after(catalog, undo, wanted, plan)), wanted)
+
+
+def _problems_after(catalog: Catalog, undo: Plan, wanted: WantedServer, plan: Plan) -> tuple[str, ...]:
+    """Return the problems that the task would only meet once a replace is undone, such as a port that is gone then."""
+    if undo.problems or undo.before is None:
+        return ()
+    run = tried(catalog, undo)
+    overlay = run.catalog
+    server = as_booted(
+        overlay, complete(overlay, [overlay.get(FULL_SERVER, undo.before.id) or cast(Server, undo.before)])[0]
+    )
+    later = _plan_existing(overlay, wanted, Progress(server))
+    problems = (*later.problems, *(each.problem for each in later.missing if each not in plan.missing))
+    return tuple(f"once the unfinished replace is undone, {run.placeholders.show(each)}" for each in problems)
 
 
 def _as_now_and_as_noted(progress: Progress, noted: Server) -> list[Server]:

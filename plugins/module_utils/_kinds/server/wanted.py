@@ -141,7 +141,7 @@ class WantedServer(Given):
     ignored: frozenset[str] = frozenset()
     spellings: Mapping[str, str] = field(default_factory=dict)  # The argument that gave each field.
     delete_options: DeleteOptions = DeleteOptions()
-    not_leftovers: frozenset[str] = frozenset()  # Ports and floating IPs that others need, by id, name or address.
+    not_leftovers: frozenset[str] = frozenset()  # What other entries need, by id, name or address.
     volumes_deleted_later: frozenset[str] = frozenset()  # The ids of those that its deployment deletes after it.
     is_just_built: bool = False  # This very task made it, so it has no data to lose.
     arguments: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
@@ -161,9 +161,10 @@ class WantedServer(Given):
         return self.deployment_marks or (self.owner.marks if self.owner and not deployments_of(present) else present)
 
     def needs(self, thing: Named) -> bool:
-        """Return whether this task, or another of its group, names a port or floating IP, which must then be kept."""
-        own = (str(each) for nic in self.network or () for each in (nic.port, nic.floating_ip) if each)
-        return not {thing.id, thing.name}.isdisjoint([*self.not_leftovers, *own])
+        """Return whether this task, or another of its group, names a port, floating IP or volume, so that it stays."""
+        own = [each for nic in self.network or () for each in (nic.port, nic.floating_ip)]
+        own += [disk.source for disk in self.block_device or () if disk.source_type == "volume"]
+        return any(name in self.not_leftovers or name in map(str, filter(None, own)) for name in (thing.id, thing.name))
 
     def value(self, field_name: str) -> Any:
         """Return what the task gives for a field, or None."""

@@ -109,9 +109,12 @@ def design_nic(
 ) -> PlannedNic:
     """Plan the entry's port: a new one, or the edits to the user's port or to `reused`."""
     held = [port for server in holders for port in server.ports]
-    floating = design_floating(builder, nic, held, lambda: spares)
-    if nic.port:
-        port = _users_port(builder, nic.port, holders, reused)
+    users = _users_port(builder, nic.port, holders, reused) if nic.port else None
+    brought = builder.catalog.search_any(FLOATING_IP, "port_id", [users.id]) if users and not reused else ()
+    has_pool_address = nic.floating_ip_pool and wanted_floating_ip(builder.catalog, nic, brought)
+    floating = None if has_pool_address else design_floating(builder, nic, held, lambda: spares)
+    if users:
+        port = users
     elif reused is None:
         return _new_port(builder, nic, _network(builder, nic), groups, floating, holders, spares.ports)
     else:  # What the entry omits must be as on a new port.

@@ -7,14 +7,15 @@ import json
 import re
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Union
 
 from ...._core.catalog import Catalog
 from ...._digest import digest
+from ...._errors import CloudError
 from ...._json import Json
 from ...port.model import Port
-from ...volume.model import SERVER_MARK, VOLUME, Volume
+from ...volume.model import DISK_MARK, SERVER_MARK, TO_DELETE, VOLUME, Volume
 from ..model import EDITABLE, Server
 from ..network.match import leftovers
 from ..record.format import own_description
@@ -96,9 +97,21 @@ def find_notes(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]
     ports = [port for server in servers for port in server.ports]
     ports += leftovers(catalog, own_description(project_id, wanted.key))[0]
     notes += [note for port in ports if (note := note_on(port)).parts]
-    if (servers or wanted.block_device or wanted.flavor is None) and catalog.version("cinder"):
-        mark = volume_mark(project_id, wanted.key)
-        notes += [
-            note_on(each) for each in catalog.search(VOLUME, server_mark=mark) if each.marks.get(SERVER_MARK) == mark
-        ]
-    return notes
+    try:
+        volumes = _marked_volumes(catalog, volume_mark(project_id, wanted.key))
+    except CloudError as error:  # A plain create does not need Cinder.
+        if servers or wanted.block_device or error.status not in (403, 404):
+            raise
+        return notes
+    return notes + [
+        note_on(_to_be_kept(each) if each.is_abandoned and wanted.needs(each) else each) for each in volumes
+    ]
+
+
+def _marked_volumes(catalog: Catalog, mark: str) -> list[Volume]:
+    found = catalog.search(VOLUME, server_mark=mark) if catalog.version("cinder") else ()
+    return [each for each in found if each.marks.get(SERVER_MARK) == mark]
+
+
+def _to_be_kept(volume: Volume) -> Volume:
+    return replace(volume, marks={**volume.marks, DISK_MARK: volume.marks[DISK_MARK].removesuffix(TO_DELETE)})

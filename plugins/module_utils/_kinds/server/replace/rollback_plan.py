@@ -9,6 +9,7 @@ from ...._core.builder import PlanBuilder
 from ...._core.catalog import Catalog
 from ...._core.job import Prediction
 from ...._core.plan import Change, Plan, Step, change, undoing
+from ...._core.resource import id_of
 from ...._versions import EDITS_FLAG
 from ...attachment.steps import Attach, FlagVolume
 from ...floating_ip.model import FLOATING_IP
@@ -128,7 +129,7 @@ def plan_undo(catalog: Catalog, goal: Rollback, now: Server, new: Server | None,
     its_own = {each.id for port in old.ports for each in (port, *port.floating_ips)} | goal.old.lost_floating_ips
     unused: dict[str, Own] = {each.id: each for each in (*idle, *own_things(others.values())) if each.id not in its_own}
     unused = {key: each for key, each in unused.items() if not task.needs(each)}
-    volumes = _made_volumes(catalog, goal, notes)
+    volumes = _made_volumes(catalog, goal, notes, new)
     builder.details += [*map(fate, unused.values()), *(f"volume {volume} is DELETED" for volume in volumes)]
     on_ports = [each for port in ports if port.id in unused for each in port.floating_ips]
     builder.details += [fate(each) for each in on_ports if not (each.is_own or each.id in its_own)]
@@ -300,8 +301,10 @@ def _volumes(builder: PlanBuilder, old: OldServer, now: Server, is_held: bool) -
     return steps
 
 
-def _made_volumes(catalog: Catalog, goal: Rollback, notes: Sequence[Note]) -> list[Volume]:
+def _made_volumes(catalog: Catalog, goal: Rollback, notes: Sequence[Note], new: Server | None) -> list[Volume]:
+    """Return the volumes that were made for the new server, unless the task names one or another server has it."""
     marked = [note.holder for note in notes if isinstance(note.holder, Volume) and DISK_MARK in note.holder.marks]
+    marked = [each for each in marked if not goal.task.needs(each) and each.devices.keys() <= {id_of(new)}]
     named = [
         volume
         for disk in goal.task.block_device or ()
