@@ -307,3 +307,23 @@ def test_a_port_that_is_plugged_in_brings_its_address_from_the_pool():
     (planned,) = apply(model, WEB | {"network": [PRIVATE, {"port": "up", "floating_ip_pool": "public"}]})
 
     assert (list(model.all(FLOATING_IP)), planned.outcome["network"][1]["floating_ip"]) == ([held.id], held.name)
+
+
+def test_a_failed_replace_keeps_the_unused_pool_address_that_it_was_to_take():
+    task = WEB | {"network": [POOLED]}
+    model = model_with(task | HERE)
+    (pooled,) = model.search(FLOATING_IP)
+    point(model, pooled, None)
+
+    assert interrupt(model, task | THERE, 0, is_rejected=True)
+
+    assert list(model.all(FLOATING_IP)) == [pooled.id]
+
+
+def test_a_volume_that_a_replace_has_made_stays_under_the_volume_name_that_it_was_given():
+    model = killed_once(model_with(HERE | SCRATCH), WEB | THERE | SCRATCH, lambda model: len(model.search(VOLUME)) == 2)
+    (made,) = [model.edit(VOLUME, each.id, name="data") for each in model.search(VOLUME) if not each.devices]
+
+    apply(model, WEB | {"state": "absent", "block_device": [blank(volume_name="data", delete_on_termination=False)]})
+
+    assert list(model.all(VOLUME)) == [made.id]

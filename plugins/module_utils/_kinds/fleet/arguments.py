@@ -197,7 +197,8 @@ def wanted_fleet(arguments: Arguments) -> WantedFleet:
     listed_members = members(arguments)
     nics = [nic for member in listed_members for nic in member.get("network", ())]
     named = frozenset(nic[key] for nic in nics for key in ("port", "floating_ip") if key in nic) - {NONE}
-    named |= {disk["uuid"] for member in listed_members for disk in member.get("block_device", ()) if "uuid" in disk}
+    disks = [disk for member in listed_members for disk in member.get("block_device", ())]
+    named |= {disk[key] for disk in disks for key in ("uuid", "name", "volume_name") if key in disk}
     wanted = [_wanted_member(member, label) for member in listed_members] if present else []
 
     def deletion(name: str) -> WantedServer:

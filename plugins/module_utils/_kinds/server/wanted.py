@@ -164,6 +164,7 @@ class WantedServer(Given):
         """Return whether this task, or another of its group, names a port, floating IP or volume, so that it stays."""
         own = [each for nic in self.network or () for each in (nic.port, nic.floating_ip)]
         own += [disk.source for disk in self.block_device or () if disk.source_type == "volume"]
+        own += [disk.volume_name for disk in self.block_device or ()]
         return any(name in self.not_leftovers or name in map(str, filter(None, own)) for name in (thing.id, thing.name))
 
     def value(self, field_name: str) -> Any:

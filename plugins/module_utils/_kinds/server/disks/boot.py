@@ -14,7 +14,6 @@ from ...._unknown import KNOWN_AFTER_APPLY, is_unknown
 from ...._versions import BOOTS_MULTIATTACH, EDITS_FLAG, TAKES_VOLUME_TYPE, Version
 from ...lookups import VOLUME_TYPE, Flavor, Image
 from ...volume.model import DISK_MARK, OWN_KEYS, SERVER_MARK, SNAPSHOT, TO_DELETE, VOLUME, Volume
-from ...volume.reservations import clear_stale_reservations
 from ...volume.steps import AwaitVolume, MakeDisk, MakeVolume, volume_key
 from ..create.available import Available
 from ..image import check_image_fits, resolve_image
@@ -23,7 +22,7 @@ from ..replace.note_format import volume_mark
 from ..wanted import Disk, WantedServer
 from .compare import future_volume_key
 from .match import identity
-from .new_disk import guest_options, is_scratch, prepare_volume, volume_zone
+from .new_disk import check_available, guest_options, is_scratch, prepare_volume, volume_zone
 
 
 @dataclass
@@ -71,7 +70,7 @@ def design_disks(
             mapping |= _made_by_nova(builder, result, disk, flavor, image)
         is_left_to_image = disk.is_root and image is not None and image.brings_volumes
         if disk.is_made_at_boot and available.makes_all_first and not is_left_to_image:
-            mapping = _made_first(builder, result, position, mapping, zone, available.spare_volumes)
+            mapping = _made_first(builder, result, position, mapping, zone, available)
         if mapping["source_type"] == "volume":
             _guard_against_failed_build(builder, result, disk, mapping, bool(available.holders))
         volume_id = mapping.get("uuid") if disk.source_type == "volume" else None
@@ -121,7 +120,7 @@ def _guard_against_failed_build(
 
 
 def _made_first(
-    builder: PlanBuilder, result: BootDisks, position: int, mapping: Json, zone: str | None, spare: Sequence[Volume]
+    builder: PlanBuilder, result: BootDisks, position: int, mapping: Json, zone: str | None, available: Available
 ) -> Json:
     """Plan to make the volume in Cinder before the boot, or reuse a spare one, and return the mapping for it."""
     source = {"image": "imageRef", "snapshot": "snapshot_id"}.get(mapping["source_type"], "")
@@ -134,10 +133,13 @@ def _made_first(
     mark = digest(16, position, without_unset(attributes)) + TO_DELETE * mapping["delete_on_termination"]
     result.needs.pop("block_device.volume_type", None)
     rest = {name: value for name, value in mapping.items() if name not in ("uuid", "volume_size", "volume_type")}
-    made = next((volume for volume in spare if volume.marks.get(DISK_MARK) == mark), None)
+    made = next((volume for volume in available.spare_volumes if volume.marks.get(DISK_MARK) == mark), None)
     if made:
         result.new_sizes = result.new_sizes[:-1]
-        result.preparations += (AwaitVolume(made.id), *clear_stale_reservations(builder, made))
+        result.preparations += (
+            AwaitVolume(made.id),
+            *check_available(builder, made, [each.id for each in available.holders]),
+        )
         return rest | {"source_type": "volume", "uuid": made.id}
     marks = {SERVER_MARK: volume_mark(builder.catalog.project_id, builder.key), DISK_MARK: mark}
     metadata = {OWN_KEYS + name: value for name, value in marks.items()}

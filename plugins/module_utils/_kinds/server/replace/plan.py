@@ -81,8 +81,11 @@ def plan_replace(old_builder: ServerBuilder, old: OldServer, progress: Progress)
     fates = plan_removal(builder, old_builder, inheritance, sharing)
 
     in_use = [each.id for port in server.ports for each in (port, *port.floating_ips)]
+    spares = find_spares(catalog, server.project_id, inheritance.whole, in_use)
+    # The way back removes only what this run makes, since no plan lists that.
+    rollback = Rollback(replace(task, not_leftovers=task.not_leftovers | {each.id for each in spares.rest}), old)
     available = Available(
-        find_spares(catalog, server.project_id, inheritance.whole, in_use),
+        spares,
         holders=[server, progress.new] if progress.new else [server],
         moved_ports=sharing.moved_ports,
         makes_all_first=deletes_first,
@@ -102,7 +105,7 @@ def plan_replace(old_builder: ServerBuilder, old: OldServer, progress: Progress)
     can_go_on = plan is not None
     if plan is None:
         plan, can_go_on = _building(parts, progress)
-    return replace(plan, outcome=new_server.outcome, rollback=Rollback(task, old)), can_go_on
+    return replace(plan, outcome=new_server.outcome, rollback=rollback), can_go_on
 
 
 def precreated_volumes(notes: Sequence[Note]) -> list[Volume]:

@@ -171,7 +171,12 @@ def _given_back(catalog: Catalog, old: Server, now: Server) -> list[str]:
         *(f"floating IP {each.name}" for each in old.floating_ips if each.id not in held),
     ]
     power = [f"its power_state is {old.power_state} again"] if now.state != old.state else []
-    return [*(f"{thing} goes back" for thing in things), *power]
+    flags = [
+        f"volume {catalog.get(VOLUME, key) or key} has delete_on_termination again"
+        for key, flag in old.volumes.items()
+        if flag and now.volumes.get(key) is False
+    ]
+    return [*(f"{thing} goes back" for thing in things), *flags, *power]
 
 
 def _original(old: Server, port_id: str) -> Port:
