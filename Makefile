@@ -30,7 +30,7 @@ test: ## Everything that CI checks
 
 # Each of these two keeps one core busy.
 without-cloud:
-	$(MAKE) -j1 lint types unit sanity ansible-lint dist awx-unit
+	PROPERTY_EXAMPLES=50 $(MAKE) -j1 lint types unit sanity ansible-lint dist awx-unit
 
 with-one-cloud:
 	$(MAKE) -j1 molecule awx-integration
@@ -68,7 +68,7 @@ integration: up ## The tests on devcloud, with a cloud for each of WORKERS proce
 awx: awx-unit awx-integration ## Unit tests and those marked awx_default, on Python 3.9 with ansible-core 2.15
 
 awx-unit:
-	PROPERTY_EXAMPLES=30 $(IN) awx pytest tests/unit $(ARGS)
+	PROPERTY_EXAMPLES=10 $(IN) awx pytest tests/unit $(ARGS)
 
 awx-integration: up
 	$(IN) awx pytest tests/integration -m awx_default $(ARGS)

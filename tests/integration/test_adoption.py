@@ -2,6 +2,8 @@
 
 import base64
 
+import pytest
+
 from tests.support.readings import groups_of, record_of, tags_of, the_server, user_data_of
 from tests.support.results import missing_from
 from tests.support.samples import BARE, MOTD, TINY, root_from
@@ -13,6 +15,7 @@ UNREADABLE = {
 }
 
 
+@pytest.mark.slow
 def test_a_match_on_all_that_can_be_read_is_ok_and_a_mismatch_is_not(instance, name, cloud):
     group = cloud.create_server_group()
     server = cloud.create_server(
@@ -54,6 +57,7 @@ def test_a_match_on_all_that_can_be_read_is_ok_and_a_mismatch_is_not(instance, n
     assert sorted(cloud.server(server)["tags"]) == ["blue", "legacy"]
 
 
+@pytest.mark.slow
 def test_an_edit_claims_only_what_the_task_lists(instance, name, cloud):
     server = cloud.create_server(name, security_groups=[{"name": "web"}], metadata={"owner": "ops"}, tags=["legacy"])
     (port,) = cloud.ports(server)
@@ -86,6 +90,7 @@ def test_what_cannot_be_read_becomes_an_assumed_baseline(instance, name, cloud):
     assert applied["unverified"] == ["personality", "user_data"]
 
 
+@pytest.mark.slow
 def test_where_tags_cannot_be_written_the_baseline_is_a_warning(instance, name, cloud):
     server = cloud.create_server(name, networks="none", tags=[f"t{number}" for number in range(50)])
     web = instance.using(name=name, user_data="x")
@@ -104,6 +109,7 @@ def test_where_tags_cannot_be_written_the_baseline_is_a_warning(instance, name, 
     assert warns() == "SHELVED_OFFLOADED"
 
 
+@pytest.mark.slow
 def test_a_volume_backed_server_is_not_disrupted(instance, name, cloud):
     root = {"source_type": "image", "uuid": cloud.image("cirros")["id"], "volume_size": 2, "boot_index": 0}
     data = {"source_type": "blank", "volume_size": 1, "boot_index": -1}
@@ -142,6 +148,7 @@ def assumed(result):
     return {each.split("never applied its ")[1].split()[0]: each for each in result.warnings}
 
 
+@pytest.mark.slow
 def test_every_run_warns_of_new_values_after_an_erased_record_until_they_are_applied(bare, cloud, admin):
     server = bare(user_data="old", admin_pass="old")["instance"]
     cloud.nova.delete(f"/servers/{server['id']}/tags")
@@ -166,6 +173,7 @@ def test_every_run_warns_of_new_values_after_an_erased_record_until_they_are_app
     assert user_data_of(admin, server) == b"#cloud-config\n# again\n"
 
 
+@pytest.mark.slow
 def test_a_rebuild_ends_the_warning_for_all_that_it_applies(bare, cloud, admin, name):
     cloud.create_server(name, networks="none")
     task = bare.using(**UNREADABLE)
@@ -180,6 +188,7 @@ def test_a_rebuild_ends_the_warning_for_all_that_it_applies(bare, cloud, admin, 
     assert user_data_of(admin, the_server(cloud, name)) == b"edited"
 
 
+@pytest.mark.slow
 def test_user_data_that_was_emptied_after_an_erased_record(bare, cloud, admin):
     server = bare(user_data="old")["instance"]
     cloud.nova.delete(f"/servers/{server['id']}/tags")
@@ -191,6 +200,7 @@ def test_user_data_that_was_emptied_after_an_erased_record(bare, cloud, admin):
     assert user_data_of(admin, server) == b""
 
 
+@pytest.mark.slow
 def test_a_server_that_shows_an_image_but_boots_from_a_volume(instance, attach, info, cloud, faults, name):
     root = {"source_type": "image", "destination_type": "volume", "volume_size": 1, "boot_index": 0}
     server = cloud.create_server(name, block_device_mapping_v2=[root | {"uuid": cloud.image("cirros")["id"]}])
@@ -230,6 +240,7 @@ def test_a_server_that_the_cloud_moves_to_another_zone_is_not_replaced(instance,
     assert task.ok(availability_zone=elsewhere)["unverified"] == []
 
 
+@pytest.mark.slow
 def test_a_server_that_wakes_in_another_zone_or_moves_to_another_host_is_not_replaced(instance, admin, name):
     server = admin.create_server(name, networks="none")
     task = instance.using(cloud="admin", name=name, allow_replace=True)

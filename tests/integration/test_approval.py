@@ -107,6 +107,7 @@ def test_a_blank_approval_approves_nothing(instance, volume, attach, fleet, clou
         assert idle.ok(expect_plan=[])["ansible_stats"]["data"] == {"stackplan_applied": []}
 
 
+@pytest.mark.slow
 def test_a_new_server_is_approved_just_as_it_was_reviewed(instance, cloud, name):
     image = cloud.create_image(f"{name}-1")
     web = instance.using(
@@ -149,6 +150,7 @@ def test_an_approval_holds_in_one_project_only(volume, name):
     unreviewed(disk, cloud="other", expect_plan=disk.check().plan)
 
 
+@pytest.mark.slow
 def test_an_approval_covers_hidden_edits_and_doomed_volumes_and_widens_no_consent(instance, cloud, name):
     web = instance.using(name=name, **BARE)
     server = web(user_data="#cloud-config\n# 1\n")["instance"]
@@ -185,6 +187,7 @@ def test_approval_to_delete_does_not_pass_to_a_namesake(instance, volume, cloud,
         unreviewed(task, expect_plan=plan)
 
 
+@pytest.mark.slow
 def test_a_value_unknown_at_review_stands_only_for_that_attribute_of_that_server(instance, cloud, name):
     db = instance.using(name=f"{name}-db", **TINY, network=[PRIVATE, BACKEND])
 
@@ -229,6 +232,7 @@ def test_an_id_unknown_at_review_approves_a_boot_from_that_volume(instance, volu
     assert (attachment["volumeId"], attachment["delete_on_termination"]) == (disk["id"], True)
 
 
+@pytest.mark.slow
 def test_volumes_and_attachments_obey_an_approval(volume, attach, cloud, name):
     data = volume.using(name=name)
     unreviewed(data, size=2, expect_plan=data.check(size=1).plan)
@@ -251,6 +255,7 @@ def test_volumes_and_attachments_obey_an_approval(volume, attach, cloud, name):
 
 
 @pytest.mark.parametrize("by_name", [False, True])
+@pytest.mark.slow
 def test_an_attachment_follows_its_replaced_server_under_one_approval(instance, attach, cloud, name, by_name):
     web, disk = instance.using(name=name, allow_replace=True, **BARE), cloud.create_volume()
     link = attach.using(volume_id=disk["id"])
@@ -264,6 +269,7 @@ def test_an_attachment_follows_its_replaced_server_under_one_approval(instance, 
     assert [each["server_id"] for each in cloud.volume(disk)["attachments"]] == [successor["id"]]
 
 
+@pytest.mark.slow
 def test_a_half_failed_server_is_finished_under_the_same_approval(instance, cloud, faults, name):
     network = [POOLED]
     web = instance.using(name=name, **TINY, network=network)
@@ -287,6 +293,7 @@ def test_a_half_failed_server_is_finished_under_the_same_approval(instance, clou
     assert (server["status"], server["locked"], server["metadata"]) == ("ACTIVE", False, {"a": "1"})
 
 
+@pytest.mark.slow
 def test_a_failed_build_is_retried_under_the_same_approval(instance, cloud, admin, name):
     unschedulable = "trait:HW_CPU_AARCH64_SVE"
     flavor = admin.create_flavor(extra_specs={unschedulable: "required"})
@@ -301,6 +308,7 @@ def test_a_failed_build_is_retried_under_the_same_approval(instance, cloud, admi
     assert [server["status"] for server in cloud.servers(name)] == ["ACTIVE"]
 
 
+@pytest.mark.slow
 def test_a_fleet_obeys_an_approval_and_can_be_retried_under_it(fleet, cloud, faults, name):
     def members():
         return sorted(server["name"][-2:] for server in cloud.servers() if server["name"].startswith(name))
@@ -322,6 +330,7 @@ def test_a_fleet_obeys_an_approval_and_can_be_retried_under_it(fleet, cloud, fau
     assert members() == ["01"]
 
 
+@pytest.mark.slow
 def test_an_unknown_volume_id_approves_that_volume_and_no_other_of_its_server(bare, volume, cloud):
     bare = bare.using(block_device=[blank(delete_on_termination=True)] * 2)
     clone = volume.using(name=cloud.unique())

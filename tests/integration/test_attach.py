@@ -21,6 +21,7 @@ def at_once(task, pairs, **arguments):
     return together([task.using(instance=server["id"], volume=volume["id"], **arguments) for server, volume in pairs])
 
 
+@pytest.mark.slow
 def test_attach_and_detach(attach, link, cloud, server, data):
     result = link.converge(device="/dev/vdz", tag="logs")
 
@@ -76,6 +77,7 @@ def test_what_does_not_exist_yet_or_exists_twice(link, cloud, server, data):
         assert namesake["id"] in message
 
 
+@pytest.mark.slow
 def test_a_volume_that_another_server_holds_is_never_taken(link, cloud, data):
     holder = cloud.create_server(networks="none")
     cloud.attach(holder, data)
@@ -89,6 +91,7 @@ def test_a_volume_that_another_server_holds_is_never_taken(link, cloud, data):
     assert list(flags(cloud, holder)) == [data["id"]]
 
 
+@pytest.mark.slow
 def test_the_root_volume_is_refused(attach, cloud):
     root, bootable = cloud.create_volume(image="cirros"), cloud.create_volume(image="debian")
     mapping = {"source_type": "volume", "destination_type": "volume", "uuid": root["id"], "boot_index": 0}
@@ -134,6 +137,7 @@ def test_slow_and_failing_back_ends(link, cloud, server, data):
     assert holders(cloud, data) == {server["id"]}
 
 
+@pytest.mark.slow
 def test_a_volume_that_is_still_being_made_is_waited_for(attach, cloud, server):
     slow = cloud.create_volume(metadata={"devcloud_build_seconds": "4"}, wait=False)
 
@@ -142,6 +146,7 @@ def test_a_volume_that_is_still_being_made_is_waited_for(attach, cloud, server):
     assert holders(cloud, slow) == {server["id"]}
 
 
+@pytest.mark.slow
 def test_parallel_attaches_and_detaches(attach, cloud, server, faults):
     servers = [server, cloud.create_server(networks="none"), cloud.create_server(networks="none")]
     shared = cloud.create_volume(volume_type="multiattach")
@@ -165,6 +170,7 @@ def test_parallel_attaches_and_detaches(attach, cloud, server, faults):
     assert [volume_at(cloud, server, device)["id"] for device in devices] == [volume["id"] for volume in volumes]
 
 
+@pytest.mark.slow
 def test_a_shelved_server(link, cloud, server, data, faults):
     cloud.attach(server, data, delete_on_termination=True)
     later, shared = cloud.create_volume(), cloud.create_volume(volume_type="multiattach")

@@ -88,6 +88,7 @@ def survey(role, **answers):
 
 
 @pytest.mark.awx_default
+@pytest.mark.slow
 def test_a_workflow_applies_the_approved_plan_and_no_other(launch, cloud, name):
     answers = survey(
         "boot_from_volume",

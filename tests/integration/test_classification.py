@@ -79,6 +79,7 @@ def test_the_tables_here_hold_every_argument():
 
 
 @pytest.mark.parametrize("argument", [argument for argument, row in EDITS.items() if row[2] == "update"])
+@pytest.mark.slow
 def test_an_update_needs_no_consent(standing, cloud, argument):
     (server,) = cloud.servers(standing.arguments["name"])
     preview = standing.check(id=server["id"], **edit_of(argument, cloud))

@@ -66,6 +66,7 @@ def without_cinder(admin):
     enable(True)
 
 
+@pytest.mark.slow
 def test_a_cloud_without_a_volume_service(bare, name, cloud, without_cinder):
     sentence(bare.refused(block_device=[blank(volume_name="data")]), "block-storage")
     made = bare.converge(network_mode=None, network=[{"name": "private"}])["instance"]

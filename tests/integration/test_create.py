@@ -22,6 +22,7 @@ def volumes_by_device(cloud, server):
     return [cloud.volume(each["volumeId"]) | each for each in attachments]
 
 
+@pytest.mark.slow
 def test_the_common_arguments_reach_the_cloud_and_come_back(task, name, cloud, admin):
     result = task.converge(
         **TINY,
@@ -106,6 +107,7 @@ def test_the_common_arguments_reach_the_cloud_and_come_back(task, name, cloud, a
     assert not missing_from(result.preview.diff, name, "created", "m1.tiny", "cirros", "private", "key1", "az2")
 
 
+@pytest.mark.slow
 def test_pulumis_spellings_and_sloppy_typing_describe_the_same_server(task, cloud):
     image = cloud.image("cirros")["id"]
     network = cloud.create_network(cidrs=["198.18.64.0/24", "2001:db8:0:9::/64"])
@@ -146,6 +148,7 @@ def test_pulumis_spellings_and_sloppy_typing_describe_the_same_server(task, clou
     assert by_name.fields == ["record"], "names in place of ids are only noted, so that a later rename is no change"
 
 
+@pytest.mark.slow
 def test_several_nics_with_a_port_a_fixed_ip_and_an_access_network(task, cloud):
     port, address = cloud.create_port("private"), cloud.free_ip("backend")
     network = [
@@ -230,6 +233,7 @@ def test_multiattach_a_volume_type_and_a_hypervisor_share_one_request(task, admi
     assert [each["volume_type"] for each in volumes_by_device(admin, result["instance"])] == ["ssd", "multiattach"]
 
 
+@pytest.mark.slow
 def test_a_root_volume_from_an_image_with_every_kind_of_data_volume(task, name, cloud):
     existing = cloud.create_volume(size=2)
     snapshot = cloud.create_snapshot(existing)
@@ -261,6 +265,7 @@ def test_a_root_volume_from_an_image_with_every_kind_of_data_volume(task, name, 
 
 
 @pytest.mark.parametrize("source_type", ["volume", "snapshot"])
+@pytest.mark.slow
 def test_a_root_from_an_existing_volume_or_its_snapshot(task, cloud, source_type):
     volume = cloud.create_volume(image="debian")
     source = volume if source_type == "volume" else cloud.create_snapshot(volume)
@@ -300,6 +305,7 @@ def test_swap_without_a_size_takes_the_flavors(task, devcloud):
     assert ("swap", 4096) in disks_of(devcloud, made, "guest_format", "volume_size")
 
 
+@pytest.mark.slow
 def test_with_no_network_given_the_only_one_is_used(task, project):
     task = task.using(cloud=project.name, **TINY)
     assert "no network" in task.fails()["msg"]
@@ -364,6 +370,7 @@ IMPOSSIBLE = {
 
 
 @pytest.mark.parametrize("title", IMPOSSIBLE)
+@pytest.mark.slow
 def test_what_cannot_boot_is_refused_in_check_mode_too(task, title):
     arguments, *words = IMPOSSIBLE[title]
     message = task.refused(**BARE | arguments)["msg"]
@@ -385,6 +392,7 @@ def test_wait_false_returns_during_the_build_and_the_next_run_waits(task, name, 
 
 
 @pytest.mark.parametrize(("purge", "expected"), [(None, ["db", "web"]), (True, ["web"])])
+@pytest.mark.slow
 def test_a_users_port_keeps_its_own_groups_unless_they_are_purged(task, cloud, purge, expected):
     port = cloud.create_port("backend", security_groups=[cloud.security_group("db")["id"]])
     made = task.converge(**TINY, network=[{"port": port["id"]}], security_groups=["web"], purge_security_groups=purge)

@@ -54,6 +54,7 @@ def test_a_volume_that_the_cloud_keeps_is_named(instance, absent, name, cloud):
     assert volume["id"] in result.warnings[0]
 
 
+@pytest.mark.slow
 def test_stop_before_destroy_and_detaching_ports_come_first(absent, name, cloud, admin):
     port = cloud.create_port("backend")
     server = cloud.create_server(name, networks=["private", {"port": port["id"]}])
@@ -67,6 +68,7 @@ def test_stop_before_destroy_and_detaching_ports_come_first(absent, name, cloud,
 @pytest.mark.parametrize(
     "trouble", [{"devcloud_fail": "stop"}, {"devcloud_stop_seconds": "12"}], ids=["fails", "hangs"]
 )
+@pytest.mark.slow
 def test_a_server_that_will_not_stop_is_deleted_anyway(absent, name, cloud, admin, trouble):
     server = cloud.create_server(name, networks="none", metadata=trouble)
     result = absent(stop_before_destroy=True, timeout=20)
@@ -116,6 +118,7 @@ def test_someone_elses_lock_refuses_it_and_wait_false_skips_the_wait(absent, nam
     assert cloud.server(server) is None, "a run that waits does not return while it is still there"
 
 
+@pytest.mark.slow
 def test_a_soft_deleted_server_lets_go_of_its_named_volume_and_floating_ip(web, cloud, faults, name):
     faults.soft_delete()
     nic = {"name": "private", "floating_ip": cloud.create_floating_ip()["floating_ip_address"]}

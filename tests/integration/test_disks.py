@@ -75,6 +75,7 @@ def test_a_data_disk_follows_its_image_to_a_new_name(bare, cloud):
     assert cloud.actions(server) == ["create"]
 
 
+@pytest.mark.slow
 def test_delete_on_termination_changes_in_place(web, cloud, faults):
     data = cloud.create_volume()
 
@@ -179,6 +180,7 @@ def test_a_named_volume_that_someone_flagged_is_still_kept(web, cloud, name):
     assert cloud.volume(volume)
 
 
+@pytest.mark.slow
 def test_unnamed_volumes_are_told_apart(web, cloud):
     server = web(block_device=[blank(1), blank(2)])["instance"]
     lookalike = cloud.create_volume(size=1)

@@ -161,6 +161,7 @@ def test_only_network(playbook, project):
     assert refusal.writes == []
 
 
+@pytest.mark.slow
 def test_import(playbook, project, admin, tmp_path):
     flavor = admin.create_flavor(**SCRATCH_FLAVOR)["id"]
     project.create_network("a")

@@ -13,6 +13,7 @@ def switch_off_the_firewall(cloud, port):
     cloud.neutron.put(f"/ports/{port['id']}", {"port": {"security_groups": [], "port_security_enabled": False}})
 
 
+@pytest.mark.slow
 def test_port_security_that_someone_switched_off_is_drift(web, instance, cloud, name):
     web = web.using(security_groups=["web"])
     port = port_on(cloud, web()["instance"], "private")
@@ -24,6 +25,7 @@ def test_port_security_that_someone_switched_off_is_drift(web, instance, cloud, 
     assert (cloud.port(port)["port_security_enabled"], groups_of(cloud, port)) == (True, ["web"])
 
 
+@pytest.mark.slow
 def test_an_unlisted_nic_without_port_security_is_reported(web, instance, cloud, name):
     switch_off_the_firewall(
         cloud, port_on(cloud, web(network=[PRIVATE, BACKEND], security_groups=["web"])["instance"], "backend")
@@ -33,6 +35,7 @@ def test_an_unlisted_nic_without_port_security_is_reported(web, instance, cloud,
     assert not missing_from(result.warnings[0], "backend", "port security is off")
 
 
+@pytest.mark.slow
 def test_groups_reach_only_the_nics_that_take_them(web, cloud):
     fabric = {"name": cloud.create_network(port_security_enabled=False)["name"]}
     web = web.using(security_groups=["web"])
@@ -44,6 +47,7 @@ def test_groups_reach_only_the_nics_that_take_them(web, cloud):
     assert (result["instance"]["status"], result.warnings) == ("ACTIVE", [])
 
 
+@pytest.mark.slow
 def test_a_dropped_pool_is_refused_until_the_task_says_what_becomes_of_its_address(web, cloud):
     made = web(network=[POOLED, BACKEND])["instance"]
     message = web.refused(network=[PRIVATE, BACKEND])["msg"]
@@ -60,6 +64,7 @@ def test_a_dropped_pool_is_refused_until_the_task_says_what_becomes_of_its_addre
 
 
 @pytest.mark.parametrize("write", [Write("PUT", "/floatingips/"), Write("PUT", "/ports/")], ids=str)
+@pytest.mark.slow
 def test_a_floating_ip_that_the_task_omits_survives_a_kill_while_its_nic_is_readdressed(web, cloud, write):
     port, address = port_on(cloud, web()["instance"], "private"), cloud.free_ip()
     theirs = cloud.create_floating_ip(port)["floating_ip_address"]
@@ -89,6 +94,7 @@ def test_a_create_shows_what_can_reach_each_nic_and_the_names_that_do_not_exist(
         assert not missing_from(text, "no-key", "no-group", "no-network"), text
 
 
+@pytest.mark.slow
 def test_a_password_in_the_metadata_is_never_shown(bare, info, cloud, name):
     results = [
         bare.converge(metadata={"admin_pass": "CANARY-1"}),

@@ -110,6 +110,7 @@ def test_an_override_replaces_the_whole_argument_and_only_metadata_merges(fleet,
     ]
 
 
+@pytest.mark.slow
 def test_each_member_has_its_own_port_and_named_volume(fleet, cloud, name):
     ports = {key: cloud.create_port(name=f"{name}-{key}-nic") for key in ("01", "02")}
     disk = blank(volume_name="{name}-data")
@@ -205,6 +206,7 @@ def test_parallelism_and_max_unavailable_bound_the_work(webs, cloud, name):
     assert most_at_once(cloud, name, "rebuild") == 2
 
 
+@pytest.mark.slow
 def test_a_failed_member_spares_the_others_and_pruning_comes_last(webs, cloud, name):
     webs(instances=[{"name": f"{name}-old"}])
     bad, good = {"name": f"{name}-bad", "metadata": {"devcloud_fail": "spawn"}}, {"name": f"{name}-good"}

@@ -37,6 +37,7 @@ def test_detach_then_attach_elsewhere(attach, approved, cloud):
     assert (len(cloud.attachments(first)), len(cloud.attachments(second))) == (0, 1)
 
 
+@pytest.mark.slow
 def test_replace_then_attach_again(bare, attach, approved, cloud, name):
     link = attach.using(instance=name, volume=cloud.create_volume()["id"])
     bare(availability_zone="az1")
@@ -111,6 +112,7 @@ def test_a_quota_counts_what_earlier_tasks_would_take(instance, project, admin, 
 
 
 @pytest.mark.awx_default
+@pytest.mark.slow
 def test_it_passes_between_hosts_forks_loops_and_both_paths(playbook, cloud, name, tmp_path):
     (tmp_path / "hosts").write_text(
         "a\nb\nc\n[all:vars]\nansible_connection=local\nansible_python_interpreter={{ansible_playbook_python}}\n"

@@ -22,6 +22,7 @@ def taken_over(info, instance, attach):
 
 
 @pytest.mark.awx_default
+@pytest.mark.slow
 def test_a_plain_server_in_each_power_state_and_without_its_image(cloud, faults, name, taken_over):
     image = cloud.create_image()
     server = cloud.create_server(
@@ -68,6 +69,7 @@ def test_a_plain_server_in_each_power_state_and_without_its_image(cloud, faults,
     cloud.act(server, "unlock")
 
 
+@pytest.mark.slow
 def test_nics_on_a_b_a_with_a_users_port_a_floating_ip_and_differing_groups(cloud, taken_over):
     premade = cloud.create_port("backend", security_groups=[cloud.security_group("db")["id"]])
     server = cloud.create_server(
@@ -91,6 +93,7 @@ def test_nics_on_a_b_a_with_a_users_port_a_floating_ip_and_differing_groups(clou
     assert nics[ipv4(backend)]["port_security_enabled"] is False
 
 
+@pytest.mark.slow
 def test_an_ipv6_address_is_pinned_only_if_it_can_be_asked_for(cloud, taken_over):
     chosen, automatic = cloud.create_network(cidrs=["2001:db8:5::/64"]), cloud.create_network(cidrs=())
     subnet = {"network_id": automatic["id"], "cidr": "2001:db8:6::/64", "ip_version": 6}
@@ -100,6 +103,7 @@ def test_an_ipv6_address_is_pinned_only_if_it_can_be_asked_for(cloud, taken_over
     assert sorted(nics, key=len) == [{"uuid": automatic["id"]}, {"uuid": chosen["id"], "fixed_ip_v6": "2001:db8:5::7"}]
 
 
+@pytest.mark.slow
 def test_a_root_volume_with_data_volumes_running_and_shelved(cloud, taken_over):
     volume = {"destination_type": "volume", "volume_size": 1, "delete_on_termination": True}
     root = volume | {"source_type": "image", "uuid": cloud.image("cirros")["id"], "boot_index": 0}
@@ -138,6 +142,7 @@ def test_ephemeral_disks_no_nic_and_values_that_no_task_could_give(cloud, taken_
     assert found["arguments"].items() >= {"network_mode": "none", "tags": ["plain"], "metadata": {"plain": "1"}}.items()
 
 
+@pytest.mark.slow
 def test_selection_and_repeated_names(cloud, info, fleet, name, taken_over):
     twins = [cloud.create_server(name, networks="none", tags=[name, tag]) for tag in ("x", "y")]
     longer = cloud.create_server(f"{name}.1", networks="none", tags=[name])
@@ -162,6 +167,7 @@ def test_selection_and_repeated_names(cloud, info, fleet, name, taken_over):
     assert info(id=longer["id"], region="RegionOne")["instances"][0]["arguments"]["region"] == "RegionOne"
 
 
+@pytest.mark.slow
 def test_what_others_added_to_a_managed_server_stays_unlisted(cloud, instance, name, taken_over):
     server = instance(
         name=name,
@@ -200,6 +206,7 @@ def test_what_others_added_to_a_managed_server_stays_unlisted(cloud, instance, n
     instance(name=name, deletion_protection=False)
 
 
+@pytest.mark.slow
 def test_requests_do_not_grow_with_the_servers(project, info):
     network = project.create_network()
 
@@ -226,6 +233,7 @@ def test_a_blank_selector_does_not_select_every_server(info, selector):
         assert result.requests == []
 
 
+@pytest.mark.slow
 def test_no_address_is_pinned_on_another_projects_network(cloud, admin, instance, name, taken_over):
     shared = admin.create_network(cidrs=["198.18.96.0/24", "2001:db8:7::/64"], shared=True)
     server = cloud.create_server(networks=[shared["id"], "backend", shared["id"]])
@@ -244,6 +252,7 @@ def test_no_address_is_pinned_on_another_projects_network(cloud, admin, instance
     taken_over(made)
 
 
+@pytest.mark.slow
 def test_cloudbase_inits_password_is_not_among_the_arguments(cloud, bare, taken_over):
     metadata = {"admin_pass": "secret-password", "role": "db"}
     foreign = cloud.create_server(networks="none", metadata=metadata)

@@ -1,5 +1,7 @@
 """What a replacement takes over from the old server, though its task does not say so."""
 
+import pytest
+
 from tests.support.readings import addresses, floating, groups_of, port_on, the_server
 from tests.support.results import told
 from tests.support.samples import BACKEND, POOLED, PRIVATE
@@ -7,6 +9,7 @@ from tests.support.samples import BACKEND, POOLED, PRIVATE
 REPLACE = {"config_drive": True, "allow_replace": True}
 
 
+@pytest.mark.slow
 def test_a_floating_ip_moves_over_after_a_rename(web, instance, cloud, name):
     old = web(network=[POOLED])["instance"]
     instance(id=old["id"], name=f"{name}-b")
@@ -16,6 +19,7 @@ def test_a_floating_ip_moves_over_after_a_rename(web, instance, cloud, name):
     assert floating(cloud)[old["address"]] == port_on(cloud, the_server(cloud, f"{name}-b"), "private")["id"]
 
 
+@pytest.mark.slow
 def test_a_floating_ip_that_gives_way_is_not_said_to_move_over(web, cloud, name):
     pooled, own = web(network=[POOLED])["instance"]["address"], cloud.create_floating_ip()["floating_ip_address"]
 
@@ -26,6 +30,7 @@ def test_a_floating_ip_that_gives_way_is_not_said_to_move_over(web, cloud, name)
     assert floating(cloud)[own] == port_on(cloud, the_server(cloud, name), "private")["id"]
 
 
+@pytest.mark.slow
 def test_the_record_of_what_is_carried_over_comes_along(web, instance, cloud, name):
     web = web.using(rebuild_trigger="1", metadata={"a": "1", "b": "2"})
     web()
@@ -38,6 +43,7 @@ def test_the_record_of_what_is_carried_over_comes_along(web, instance, cloud, na
     assert web.refused(rebuild_trigger="2", metadata={"a": "1"})["action"] == "rebuild"
 
 
+@pytest.mark.slow
 def test_a_hand_made_server_keeps_its_group_and_subnet(instance, cloud, faults, name):
     group, network = cloud.create_server_group(), cloud.create_network(cidrs=["198.18.64.0/24", "198.18.65.0/24"])
     nic = {"uuid": network["id"], "fixed_ip": "198.18.65.9"}
@@ -54,6 +60,7 @@ def test_a_hand_made_server_keeps_its_group_and_subnet(instance, cloud, faults, 
     instance.ok(name=name, scheduler_hints={"group": group["name"]})
 
 
+@pytest.mark.slow
 def test_an_ignored_flavor_that_returns_is_in_the_plan(web, cloud, name):
     web(flavor_name="m1.small")
 
@@ -63,6 +70,7 @@ def test_an_ignored_flavor_that_returns_is_in_the_plan(web, cloud, name):
     assert the_server(cloud, name)["flavor"]["original_name"] == "m1.tiny"
 
 
+@pytest.mark.slow
 def test_the_task_that_listed_the_nics_still_knows_them(web, instance, cloud, name):
     tagged = {**PRIVATE, "tag": "front"}
     web(network=[tagged, {**BACKEND, "fixed_ip_v4": cloud.free_ip("backend")}])
@@ -81,6 +89,7 @@ def test_the_task_that_listed_the_nics_still_knows_them(web, instance, cloud, na
     )
 
 
+@pytest.mark.slow
 def test_the_floating_ips_of_a_nic_with_two_ipv4_addresses_move_over(instance, cloud, name):
     network = cloud.create_network(cidrs=["198.18.64.0/24", "198.18.65.0/24"], routed=True)
     port = cloud.create_port(network, fixed_ips=[{"subnet_id": each} for each in network["subnets"]])
@@ -98,6 +107,7 @@ def test_the_floating_ips_of_a_nic_with_two_ipv4_addresses_move_over(instance, c
     assert [leads_to[first], leads_to[address]] == sorted(addresses(heir))
 
 
+@pytest.mark.slow
 def test_pinning_one_ip_family_keeps_the_other(web, cloud, name):
     network = cloud.create_network(cidrs=["198.18.64.0/24", "2001:db8:64::/64"])
     (nic,) = web(network=[{"uuid": network["id"]}])["instance"]["network"]
@@ -109,6 +119,7 @@ def test_pinning_one_ip_family_keeps_the_other(web, cloud, name):
     assert {each["subnet_id"] for each in heir["fixed_ips"]} == set(network["subnets"])
 
 
+@pytest.mark.slow
 def test_reordered_nics_on_one_network_keep_their_own_ports(web, cloud):
     nics = [
         {**PRIVATE, "security_groups": [group], "allowed_address_pairs": [{"ip_address": "198.18.9.9"}]}
@@ -123,6 +134,7 @@ def test_reordered_nics_on_one_network_keep_their_own_ports(web, cloud):
         assert [nic["port"] for nic in result["instance"]["network"]] == before[::order]
 
 
+@pytest.mark.slow
 def test_an_ignored_key_that_changes_is_in_the_plan(web, cloud, name):
     web(key_pair="key1")
     result = web.converge(key_pair="key2", ignore_changes=["key_pair"], **REPLACE)
@@ -130,6 +142,7 @@ def test_an_ignored_key_that_changes_is_in_the_plan(web, cloud, name):
     assert the_server(cloud, name)["key_name"] == "key2"
 
 
+@pytest.mark.slow
 def test_a_users_port_keeps_its_groups_beside_a_nic_that_takes_none(web, cloud, name):
     port = cloud.create_port(security_groups=[cloud.security_group("web")["id"]])
     web = web.using(network=[{"port": port["name"]}, {**BACKEND, "port_security_enabled": False}])
@@ -142,6 +155,7 @@ def test_a_users_port_keeps_its_groups_beside_a_nic_that_takes_none(web, cloud, 
     assert not port_on(cloud, new, "backend")["port_security_enabled"]
 
 
+@pytest.mark.slow
 def test_what_cannot_be_edited_in_place_does_not_block_a_replace(web, cloud, name):
     port = cloud.create_port()
     web(network=[{"port": port["id"], "tag": "one"}])

@@ -35,6 +35,7 @@ def new_key(name):
         remove(owner)
 
 
+@pytest.mark.slow
 def test_a_rebuild_installs_the_key_that_the_name_has_now(bare, cloud, devcloud, new_key, name):
     new_key(cloud)
     task = bare.using(key_pair=name, allow_rebuild=True)
@@ -52,6 +53,7 @@ def test_a_rebuild_installs_the_key_that_the_name_has_now(bare, cloud, devcloud,
     assert installed_key(devcloud, server) == key
 
 
+@pytest.mark.slow
 def test_a_key_pair_that_is_gone_is_never_kept_silently(bare, cloud, devcloud, new_key, name):
     key = new_key(cloud)
     task = bare.using(key_pair=name, allow_rebuild=True)
@@ -70,6 +72,7 @@ def test_a_key_pair_that_is_gone_is_never_kept_silently(bare, cloud, devcloud, n
     assert installed_key(devcloud, server) == key
 
 
+@pytest.mark.slow
 def test_another_user_does_not_install_a_namesake(bare, cloud, admin, devcloud, project, new_key, name):
     (user,) = admin.keystone.get("/users", name="other")["users"]
     (role,) = admin.keystone.get("/roles", name="member")["roles"]

@@ -33,6 +33,7 @@ def rename(cloud, server, name):
 
 
 @pytest.mark.parametrize("exact", LOOKALIKES)
+@pytest.mark.slow
 def test_only_the_exact_name_matches(instance, cloud, server, exact):
     rename(cloud, server, exact)
     assert instance.ok(name=exact, **BARE)["instance"]["id"] == server["id"]
@@ -80,6 +81,7 @@ NAMESAKES = {
 
 
 @pytest.mark.parametrize("kind", NAMESAKES)
+@pytest.mark.slow
 def test_a_reference_by_name_must_match_one_thing(instance, name, cloud, kind):
     create, refer = getattr(cloud, NAMESAKES[kind][0]), NAMESAKES[kind][1]
     shared = f"{name} (a+b) & é"
@@ -113,6 +115,7 @@ def test_a_reference_never_names_another_url(instance, name, text):
     assert "Unexpected" not in instance.fails(name=name, **BARE, image_id=text, key_pair=text)["msg"]
 
 
+@pytest.mark.slow
 def test_a_rename_onto_another_servers_name_warns(instance, cloud, server, name):
     namesake = cloud.create_server(name, networks="none")
 

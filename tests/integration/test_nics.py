@@ -39,6 +39,7 @@ def test_a_nic_is_added_and_dropped(web, cloud):
     assert not {"stop", "reboot"} & set(cloud.actions(server))
 
 
+@pytest.mark.slow
 def test_the_users_ports_survive_being_dropped(web, cloud):
     stays, goes, later = (cloud.create_port(network) for network in ("private", "private", "backend"))
     address = cloud.create_floating_ip(goes)["floating_ip_address"]
@@ -250,6 +251,7 @@ def test_vnic_type_tag_and_mac(web, cloud):
     assert ipv4(port_on(cloud, server, "backend")) == ipv4(port)
 
 
+@pytest.mark.slow
 def test_a_nic_of_another_vnic_type_is_plugged(web, cloud):
     """The SR-IOV types need a PCI device, which devcloud's hosts lack."""
     server = web()["instance"]
@@ -267,6 +269,7 @@ def test_a_nic_of_another_vnic_type_is_plugged(web, cloud):
     }
 
 
+@pytest.mark.slow
 def test_failed_plugging_loses_and_leaves_nothing(web, cloud):
     server = web(network=[POOLED])["instance"]
     before, ports = wiring(cloud, server), {port["id"] for port in cloud.ports()}
@@ -289,6 +292,7 @@ def test_failed_plugging_loses_and_leaves_nothing(web, cloud):
     assert len(wiring(cloud, server)) == 2
 
 
+@pytest.mark.slow
 def test_floating_ips_change_places_between_nics(web, cloud):
     network = cloud.create_network(routed=True)
     first, second = (cloud.create_floating_ip()["floating_ip_address"] for _ in range(2))
@@ -316,6 +320,7 @@ def test_a_preview_knows_that_a_new_nic_gets_the_default_group(web):
     assert result.preview["instance"]["security_groups"] == result["instance"]["security_groups"] == ["default", "web"]
 
 
+@pytest.mark.slow
 def test_the_floating_ip_of_a_nic_with_two_ipv4_addresses_is_changed(instance, cloud, name):
     network = cloud.create_network(routed=True)
     port = cloud.create_port(network, fixed_ips=[{"ip_address": f"198.18.64.{host}"} for host in (8, 9)])

@@ -11,6 +11,7 @@ from tests.support.writes import Write
 OWN_PORT = {**POOLED, "allowed_address_pairs": [{"ip_address": "198.18.9.9"}]}  # Nova cannot make such a port.
 
 
+@pytest.mark.slow
 def test_an_address_that_has_moved_to_another_port_is_never_released(web, cloud):
     address = web(network=[POOLED])["instance"]["address"]
     vip = cloud.create_port()
@@ -39,6 +40,7 @@ def test_a_neutron_that_ignores_filters_costs_nobody_a_port_or_an_address(web, i
     assert cloud.port(neighbour["network"][0]["port"])
 
 
+@pytest.mark.slow
 def test_leftovers_are_in_the_plan_and_the_approval_by_id(web, cloud):
     approval = web.check().plan
     old = web(network=[OWN_PORT])["instance"]
@@ -92,6 +94,7 @@ def test_a_member_that_cannot_be_deleted_keeps_its_address_and_a_killed_delete_l
     assert [bool(cloud.port(nic["port"])) for nic in nics] == [False, True]
 
 
+@pytest.mark.slow
 def test_absent_keeps_a_volume_that_the_task_says_to_keep(web, cloud):
     data = cloud.create_volume()
     disks = [blank(delete_on_termination=True), existing(data, delete_on_termination=True, boot_index=-1)]
@@ -103,6 +106,7 @@ def test_absent_keeps_a_volume_that_the_task_says_to_keep(web, cloud):
     assert [cloud.volume(each)["status"] for each in volumes] == ["available", "available"]
 
 
+@pytest.mark.slow
 def test_an_absent_fleet_does_not_delete_more_than_it_lists(fleet, cloud, name):
     fleet = fleet.using(name=name, defaults={**ON_PRIVATE, "network": []})
     fleet(count=3)
@@ -115,6 +119,7 @@ def test_an_absent_fleet_does_not_delete_more_than_it_lists(fleet, cloud, name):
     assert [server for server in cloud.servers() if server["name"].startswith(name)] == []
 
 
+@pytest.mark.slow
 def test_pruning_waits_for_the_new_members_even_without_wait(fleet, cloud, name):
     fleet = fleet.using(name=name, defaults={**ON_PRIVATE, "network": []}, max_prune=1, wait=False)
     fleet(instances=[{"name": name}], wait=True)
@@ -130,6 +135,7 @@ def test_an_id_given_as_a_name_is_refused(web, volume, server, cloud, state):
     assert "give it as id" in volume.refused(name=cloud.create_volume()["id"], size=1, state=state)["msg"]
 
 
+@pytest.mark.slow
 def test_a_reservation_that_nova_does_not_know_is_cleared(web, attach, volume, server, cloud):
     def reserved(server_id):
         disk = cloud.create_volume()
@@ -160,6 +166,7 @@ def fail_over(web, instance, cloud):
 
 
 @pytest.mark.parametrize("first", ["the other", "its own"])
+@pytest.mark.slow
 def test_an_address_that_has_moved_to_another_server_outlives_both(web, instance, cloud, first):
     address, other = fail_over(web, instance, cloud)
 
@@ -187,6 +194,7 @@ def test_an_address_that_has_moved_to_another_server_becomes_the_users(web, inst
     assert (held["port_id"], held["description"]) == (port_id, "")
 
 
+@pytest.mark.slow
 def test_absent_keeps_an_address_that_the_task_names(web, cloud):
     address = web(network=[POOLED])["instance"]["address"]
 
@@ -196,6 +204,7 @@ def test_absent_keeps_an_address_that_the_task_names(web, cloud):
     assert floating(cloud)[address] is None
 
 
+@pytest.mark.slow
 def test_absent_releases_what_a_pool_gave_to_the_users_port_of_a_server_that_is_gone(web, cloud):
     web = web.using(network=[{"port": cloud.create_port()["id"], "floating_ip_pool": "public"}])
     old = web()["instance"]
@@ -207,6 +216,7 @@ def test_absent_releases_what_a_pool_gave_to_the_users_port_of_a_server_that_is_
 
 
 @pytest.mark.parametrize("is_new", [True, False], ids=["boot", "plug"])
+@pytest.mark.slow
 def test_a_users_port_loses_an_address_that_the_task_rules_out_before_it_is_used(web, cloud, is_new):
     port = cloud.create_port("private")
     address = cloud.create_floating_ip(port)["floating_ip_address"]

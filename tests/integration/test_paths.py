@@ -171,6 +171,7 @@ def write_files(directory, files):
         (directory / name).write_text(textwrap.dedent(text))
 
 
+@pytest.mark.slow
 def test_each_reason_to_fall_back(playbook, tmp_path, cloud):
     """The connection and the become method are stand-ins that stay on this machine, as this user."""
     write_files(tmp_path, {**PLUGINS, "python": f'#!/bin/sh\nexec {sys.executable} "$@"\n'})
@@ -217,6 +218,7 @@ def test_macos_falls_back(playbook, tmp_path):
     assert run["probe"]["action"] == "create"
 
 
+@pytest.mark.slow
 def test_a_controller_without_the_sdk_falls_back_or_says_how_to_install_it(playbook, tmp_path):
     files = {
         "hidden/openstack.py": "raise ImportError('openstack')",
@@ -236,6 +238,7 @@ def test_a_controller_without_the_sdk_falls_back_or_says_how_to_install_it(playb
 
 
 @pytest.mark.awx_default
+@pytest.mark.slow
 def test_async_tasks_run_as_modules_polled_or_not(playbook, name, cloud, tmp_path):
     tasks = [
         {"name": "start", MODULE: {"name": name, **BARE}, "async": 120, "poll": 0, "register": "job"},

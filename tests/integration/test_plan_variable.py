@@ -16,6 +16,7 @@ def volume_task(name, **arguments):
 
 
 @pytest.mark.parametrize("path", PATHS)
+@pytest.mark.slow
 def test_no_value_of_the_variables_turns_the_check_off(playbook, name, path):
     cases = [
         *(({"stackplan_plan": plan}, REFUSED) for plan in ([], None, "", "{{ [] }}", "{{ none }}", ["0123abcd"])),
@@ -60,6 +61,7 @@ def test_a_block_with_its_own_defaults_a_role_and_every_writing_module_obey(play
 
 
 @pytest.mark.parametrize("path", PATHS)
+@pytest.mark.slow
 def test_what_was_approved_or_needs_no_approval_is_applied(playbook, volume, cloud, name, path):
     names = [f"{name}-{letter}" for letter in "abcd"]
     plan = [each for approved in names[:3] for each in volume.check(name=approved, size=1).plan]

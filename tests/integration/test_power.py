@@ -57,6 +57,7 @@ def test_states_that_someone_else_chose(web, cloud, faults):
     assert status(cloud, server) == "SHELVED"
 
 
+@pytest.mark.slow
 def test_edits_are_ordered_by_what_each_state_allows(web, cloud):
     server = web.converge(power_state="shelved_offloaded", flavor_name="m1.eph")["instance"]
     assert status(cloud, server) == "SHELVED_OFFLOADED"

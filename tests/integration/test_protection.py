@@ -50,6 +50,7 @@ def test_it_holds_until_an_earlier_task_turns_it_off(web, cloud):
     assert cloud.server(server) is None
 
 
+@pytest.mark.slow
 def test_the_lock_is_lifted_around_other_work(web, attach, cloud):
     server, data = web()["instance"], cloud.create_volume()
     cloud.set_metadata(server, devcloud_fail="stop")
@@ -84,6 +85,7 @@ def test_the_lock_is_lifted_around_other_work(web, attach, cloud):
 
 
 @pytest.mark.parametrize("edit", [{"flavor_name": "m1.small"}, {"power_state": "shelved_offloaded"}], ids=str)
+@pytest.mark.slow
 def test_the_lock_is_back_before_any_wait_and_the_mark_holds_without_it(bare, cloud, edit):
     server = bare(deletion_protection=True)["instance"]
     edited = bare.using(**edit, allow_stopping_for_update=True)
@@ -102,6 +104,7 @@ def test_the_lock_is_back_before_any_wait_and_the_mark_holds_without_it(bare, cl
     assert set(re.findall("w+", steps)) == {"www"}, "an unlock, a request and a lock, with no poll between them"
 
 
+@pytest.mark.slow
 def test_someone_elses_lock_refuses_the_plan(web, attach, cloud):
     server, data = web()["instance"], cloud.create_volume()
     cloud.act(server, "lock", {"locked_reason": "under audit"})

@@ -17,6 +17,7 @@ def image_of(cloud, server):
     return cloud.server(server)["image"]["id"]
 
 
+@pytest.mark.slow
 def test_another_image_keeps_the_id_addresses_and_volumes(web, cloud, admin):
     data = cloud.create_volume()
     server = web(
@@ -170,6 +171,7 @@ def test_image_family(web, cloud):
     assert image_of(cloud, server) == newer["id"]
 
 
+@pytest.mark.slow
 def test_a_volume_backed_server_is_never_rebuilt(web, cloud, name):
     image = cloud.create_image()
     web = web.using(image_name=None, block_device=[root_from(image["name"])], rebuild_trigger="1")
@@ -192,6 +194,7 @@ def test_a_volume_backed_server_is_never_rebuilt(web, cloud, name):
     assert cloud.volume(root)["status"] == "available"
 
 
+@pytest.mark.slow
 def test_a_failed_rebuild_is_reported_and_retried(web, cloud, admin):
     server = web(metadata={"devcloud_fail": "none"})["instance"]
     web = web.using(image_name="debian", user_data="#cloud-config\n", timeout=120)
@@ -214,6 +217,7 @@ def test_a_failed_rebuild_is_reported_and_retried(web, cloud, admin):
     assert "ERROR" in web.refused(allow_rebuild=True)["msg"]
 
 
+@pytest.mark.slow
 def test_a_resize_and_a_rebuild_in_one_task(web, cloud):
     server = web()["instance"]
     hungry = cloud.create_image(min_ram=cloud.flavor("m1.small")["ram"])
@@ -235,6 +239,7 @@ def test_a_first_trigger_is_only_noted(bare, cloud):
     assert cloud.actions(server) == ["create", "rebuild"]
 
 
+@pytest.mark.slow
 def test_a_snapshot_of_a_volume_backed_server_makes_one_that_is_never_rebuilt(bare, instance, cloud, name):
     original = bare(name=f"{name}-original", image_name=None, block_device=[root_from("cirros")])["instance"]
     image_id = cloud.act(original, "createImage", {"name": f"{name}-golden"})["image_id"]

@@ -42,6 +42,7 @@ def leave_unfinished(web, cloud, old, after=BOOT, **arguments):
 
 
 @pytest.mark.parametrize("builds_first", [True, False])
+@pytest.mark.slow
 def test_a_replace_carries_over_what_the_task_omits(web, instance, cloud, name, builds_first):
     old = web(
         flavor_name="m1.small",
@@ -80,6 +81,7 @@ def test_a_replace_carries_over_what_the_task_omits(web, instance, cloud, name, 
     assert "audited" in cloud.server(new)["tags"]
 
 
+@pytest.mark.slow
 def test_another_network_mode(web, other, name):
     web = web.using(cloud="other", network=None, allow_replace=True)
     offline = web(network_mode="none")["instance"]
@@ -100,6 +102,7 @@ def test_another_network_mode(web, other, name):
     assert other.ports(the_server(other, name)) == []
 
 
+@pytest.mark.slow
 def test_an_admin_moves_a_server_to_another_hypervisor(bare, admin, name):
     def place():
         server = the_server(admin, name)
@@ -122,6 +125,7 @@ def test_an_admin_moves_a_server_to_another_hypervisor(bare, admin, name):
     assert place() == ("compute4", "az2", "ACTIVE")
 
 
+@pytest.mark.slow
 def test_recorded_values_must_be_given_again(web, cloud, admin, name):
     hidden = {
         "user_data": "#cloud-config\n",
@@ -234,6 +238,7 @@ def test_deleting_first_moves_ports_addresses_and_volumes(web, cloud, name):
     assert floating(cloud)[pooled] == port_on(cloud, new, "private")["id"]
 
 
+@pytest.mark.slow
 def test_a_failed_build_after_deleting_first_loses_nothing(web, cloud, name):
     port, data, unlisted = cloud.create_port("backend"), cloud.create_volume(), cloud.create_volume()
     web = web.using(
@@ -280,6 +285,7 @@ def test_a_port_that_nova_made_survives_once_the_task_names_it(web, cloud, name,
     assert floating(cloud)[old["address"]] == port["id"]
 
 
+@pytest.mark.slow
 def test_a_new_image_replaces_a_volume_backed_server(web, cloud, name):
     web = web.using(image_name=None)
     old = web(block_device=[root_from("cirros"), blank(2, delete_on_termination=True)])["instance"]
@@ -314,6 +320,7 @@ def test_on_a_cloud_that_soft_deletes(web, cloud, faults, name):
     assert (new["OS-EXT-AZ:availability_zone"], ipv4(port_on(cloud, new, "private"))) == ("az1", address)
 
 
+@pytest.mark.slow
 def test_a_shelved_server_keeps_its_volumes_through_a_replace(web, cloud, name):
     data, unlisted = cloud.create_volume(), cloud.create_volume()
     web = web.using(block_device=[existing(data, delete_on_termination=True)])
@@ -352,6 +359,7 @@ def test_an_unfinished_replace_is_finished(web, cloud, name):
     assert cloud.volume(unlisted)["status"] == "available"
 
 
+@pytest.mark.slow
 def test_an_unfinished_replace_is_undone_by_the_old_task(web, cloud, name):
     web = web.using(network=[POOLED], block_device=[root_from("cirros", delete_on_termination=True)])
     old = web()["instance"]
@@ -368,6 +376,7 @@ def test_an_unfinished_replace_is_undone_by_the_old_task(web, cloud, name):
     assert floating(cloud)[old["address"]] == port_on(cloud, old, "private")["id"]
 
 
+@pytest.mark.slow
 def test_an_old_server_that_fails_to_delete_goes_in_the_next_run(web, cloud, name):
     old = web(metadata={"devcloud_fail": "delete"})["instance"]
 
@@ -379,6 +388,7 @@ def test_an_old_server_that_fails_to_delete_goes_in_the_next_run(web, cloud, nam
     assert the_server(cloud, name)["OS-EXT-AZ:availability_zone"] == "az2"
 
 
+@pytest.mark.slow
 def test_a_server_that_never_booted_is_built_again_on_its_volume(web, cloud, name):
     root = cloud.create_volume(image="cirros")
     web = web.using(image_name=None, block_device=[existing(root, delete_on_termination=True)])
@@ -395,6 +405,7 @@ def test_a_server_that_never_booted_is_built_again_on_its_volume(web, cloud, nam
     assert flags(cloud, new) == {root["id"]: True}
 
 
+@pytest.mark.slow
 def test_a_server_that_has_run_is_not_replaced_for_being_in_error(web, cloud, admin, name):
     old = web()["instance"]
     admin.act(old, "os-resetState", {"state": "error"}, until="ERROR")
@@ -406,6 +417,7 @@ def test_a_server_that_has_run_is_not_replaced_for_being_in_error(web, cloud, ad
     assert the_server(cloud, name)["status"] == "ACTIVE"
 
 
+@pytest.mark.slow
 def test_settling_keeps_the_old_server_if_a_resize_will_do(web, cloud, name):
     web = web.using(availability_zone=None)
     old = web(availability_zone="az1")["instance"]
@@ -417,6 +429,7 @@ def test_settling_keeps_the_old_server_if_a_resize_will_do(web, cloud, name):
     assert (kept["id"], kept["flavor"]["original_name"]) == (old["id"], "m1.small")
 
 
+@pytest.mark.slow
 def test_a_replace_that_an_earlier_release_left_unfinished_is_undone(web, cloud, name):
     """It has no note, and its floating IP has moved."""
     web = web.using(network=[POOLED])
@@ -431,6 +444,7 @@ def test_a_replace_that_an_earlier_release_left_unfinished_is_undone(web, cloud,
     assert floating(cloud)[old["address"]] == port_on(cloud, old, "private")["id"]
 
 
+@pytest.mark.slow
 def test_a_rejected_delete_does_not_undo_a_new_server_that_an_earlier_run_made(web, cloud, faults):
     """It may have been at work for a long time."""
     old = web()["instance"]
@@ -442,6 +456,7 @@ def test_a_rejected_delete_does_not_undo_a_new_server_that_an_earlier_run_made(w
     assert cloud.server(old)["status"] == cloud.server(new)["status"] == "ACTIVE"
 
 
+@pytest.mark.slow
 def test_a_build_that_takes_too_long_gives_the_old_server_its_volume_back(web, cloud, name):
     web = web.using(block_device=[blank(volume_name=name)])
     old = web()["instance"]
@@ -454,6 +469,7 @@ def test_a_build_that_takes_too_long_gives_the_old_server_its_volume_back(web, c
     assert flags(cloud, old) == volumes
 
 
+@pytest.mark.slow
 def test_a_boot_that_nova_rejects_leaves_no_reservation(instance, project, admin, name):
     """Nova counts a group's members only after it has reserved the volumes."""
     group = project.create_server_group(policy="soft-anti-affinity")
@@ -473,6 +489,7 @@ def test_a_boot_that_nova_rejects_leaves_no_reservation(instance, project, admin
     assert "which is its quota" in grouped.refused()["msg"]
 
 
+@pytest.mark.slow
 def test_deleting_first_makes_the_new_volumes_while_the_old_server_exists(instance, project, admin, name):
     disks = [root_from("cirros", delete_on_termination=True), blank(2, delete_on_termination=True, volume_type="ssd")]
     db = instance.using(cloud=project.name, name=name, flavor_name="m1.tiny", network_mode="none", block_device=disks)
@@ -495,6 +512,7 @@ def test_deleting_first_makes_the_new_volumes_while_the_old_server_exists(instan
     assert not [key for each in project.volumes() for key in each["metadata"] if key.startswith("stackplan")]
 
 
+@pytest.mark.slow
 def test_a_playbook_that_turns_protection_off_first_can_be_run_again_after_a_failed_build(web, instance, cloud, name):
     web = web.using(network=[POOLED], user_data="mine", create_before_destroy=False)
     address = web(availability_zone="az1")["instance"]["address"]
@@ -505,6 +523,7 @@ def test_a_playbook_that_turns_protection_off_first_can_be_run_again_after_a_fai
     assert web.converge(**ELSEWHERE)["instance"]["address"] == address
 
 
+@pytest.mark.slow
 def test_ports_that_are_unplugged_before_the_delete_go_back_if_the_run_dies(web, cloud):
     network = [PRIVATE, {"port": cloud.create_port("backend")["id"]}]
     web = web.using(network=network, vendor_options={"detach_ports_before_destroy": True}, allow_replace=True)

@@ -21,6 +21,7 @@ def assert_refused_and_untouched(task, cloud, *words):
     assert everything() == before
 
 
+@pytest.mark.slow
 def test_it_is_refused_until_permitted_and_possible(web, cloud):
     web = web.using(availability_zone="az1")
     old = web()["instance"]
@@ -76,6 +77,7 @@ def test_quota_is_checked_first(instance, project, admin, name):
     assert project.server(old)["status"] == "ACTIVE"
 
 
+@pytest.mark.slow
 def test_volume_and_metadata_quotas_are_checked_before_deleting_first(bare, project, admin, name):
     data = project.create_volume()
     shared = existing(data, delete_on_termination=True)
@@ -121,6 +123,7 @@ def test_local_disks_and_the_choice_of_a_host_are_checked_before_deleting_first(
 
 
 @pytest.mark.parametrize("state", ["SHELVED_OFFLOADED", "ERROR"])
+@pytest.mark.slow
 def test_a_server_without_a_host_does_not_make_its_owner_an_admin(bare, cloud, admin, state):
     old = bare()["instance"]
     if state == "ERROR":
@@ -132,6 +135,7 @@ def test_a_server_without_a_host_does_not_make_its_owner_an_admin(bare, cloud, a
     assert_refused_and_untouched(choosy, cloud, "only an admin")
 
 
+@pytest.mark.slow
 def test_what_only_the_create_request_would_reveal_is_checked_before_deleting_first(web, cloud, admin, name):
     users_port = cloud.create_port("backend")
     data = blank(volume_name=name)
@@ -165,6 +169,7 @@ def test_what_only_the_create_request_would_reveal_is_checked_before_deleting_fi
 
 
 @pytest.mark.parametrize("builds_first", [True, False])
+@pytest.mark.slow
 def test_an_address_on_another_projects_network_is_never_given_up(web, cloud, admin, name, builds_first):
     network = admin.create_network(shared=True)
     (nic,) = web(network=[{"uuid": network["id"]}])["instance"]["network"]
@@ -180,6 +185,7 @@ def test_an_address_on_another_projects_network_is_never_given_up(web, cloud, ad
     assert ipv4(port_on(cloud, the_server(cloud, name), network)) == nic["fixed_ip_v4"]
 
 
+@pytest.mark.slow
 def test_what_could_not_be_taken_off_or_given_back_names_the_other_order(web, cloud, admin, name):
     def assert_needs_deleting_first(task, words):
         message = task.refused(config_drive=True, allow_replace=True)["msg"]

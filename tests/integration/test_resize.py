@@ -73,6 +73,7 @@ def test_on_clouds_that_confirm_by_themselves(web, cloud, admin, faults):
     assert state(cloud, server) == ("m1.small", "ACTIVE")
 
 
+@pytest.mark.slow
 def test_a_resize_that_nova_rolls_back_fails(web, cloud, admin):
     server = web()["instance"]
     web = web.using(allow_replace=True, timeout=120)
@@ -96,6 +97,7 @@ def test_a_resize_that_nova_rolls_back_fails(web, cloud, admin):
     assert "ERROR" in web.refused(flavor_name="m1.small")["msg"]
 
 
+@pytest.mark.slow
 def test_a_server_that_awaits_confirmation(web, cloud):
     server = web()["instance"]
     cloud.act(server, "resize", {"flavorRef": "2"}, until="VERIFY_RESIZE")
@@ -124,6 +126,7 @@ def test_a_withdrawn_flavor_is_no_change(web, cloud, admin):
     web.ok(flavor_id=flavor["id"])
 
 
+@pytest.mark.slow
 def test_flavor_min(web, cloud, admin):
     marked = {"team:accelerator": "yes"}
     small = admin.create_flavor(vcpus=2, ram=600, disk=2, extra_specs=marked)["name"]

@@ -58,6 +58,7 @@ def listener():
 
 
 @pytest.mark.awx_default
+@pytest.mark.slow
 def test_a_boot_role_keeps_secrets_text_and_variables_to_itself(playbook, cloud, admin, name):
     full = {
         **TINY,
@@ -107,6 +108,7 @@ def test_a_boot_role_keeps_secrets_text_and_variables_to_itself(playbook, cloud,
     assert run["last"]["msg"]["instance"]["id"] == third["id"]
 
 
+@pytest.mark.slow
 def test_absent_keeps_data_volumes_unless_told_and_stays_in_its_cloud(playbook, cloud, other, name):
     server = other.create_server(name, networks=["other-private"])
     volume, members, namesake = other.create_volume(name), other.create_volume(f"{name}-01"), cloud.create_volume(name)
@@ -129,6 +131,7 @@ def test_absent_keeps_data_volumes_unless_told_and_stays_in_its_cloud(playbook, 
     assert cloud.volume(namesake)
 
 
+@pytest.mark.slow
 def test_bad_variables_are_named_before_any_write(playbook, name):
     server = {**TINY, "name": name, "admin_pass": "secret-password"}
     networked = {**server, "networks": ["private"]}
@@ -296,6 +299,7 @@ def test_cluster_checks_health_between_servers(playbook, fleet, cloud, name, tmp
 
 
 @pytest.mark.awx_default
+@pytest.mark.slow
 def test_text_from_the_cloud_stays_text_in_the_inventory(playbook, cloud, listener, name):
     cloud.create_server(name, metadata={"foreign": TEMPLATE, "undefined": "{{ nothing }}"})
     ssh = {"wait_for_ssh": "y", "ssh_host": "127.0.0.1", "ssh_port": listener.server_address[1]}
@@ -322,6 +326,7 @@ def test_a_boot_role_takes_inline_vault_values_and_nested_omit(playbook, cloud, 
 
 
 @pytest.mark.awx_default
+@pytest.mark.slow
 def test_a_rollout_adds_hosts_in_the_members_order_and_publishes_no_plan(playbook, fleet, cloud, name, tmp_path):
     fleet(name=name, count=2, defaults=ON_PRIVATE, availability_zones=["az1"])
     names = [f"{name}-0{number}" for number in (1, 2, 3)]

@@ -32,6 +32,7 @@ def erase_record(cloud, server):
     cloud.nova.delete(f"/servers/{server['id']}/tags")
 
 
+@pytest.mark.slow
 def test_as_the_source_of_the_root(bare, cloud, snapshot, name):
     image, other = snapshot(), snapshot()
     task = bare.using(image_name=None, allow_replace=True)
@@ -87,6 +88,7 @@ def test_as_the_top_level_image(bare, cloud, snapshot, name, root):
     assert the_server(cloud, name)["id"] == server["id"]
 
 
+@pytest.mark.slow
 def test_what_nova_ignores_of_the_root_is_reported(bare, cloud, snapshot):
     image = snapshot()
     task = bare.using(image_name=None, allow_replace=True)
@@ -107,6 +109,7 @@ def test_what_nova_ignores_of_the_root_is_reported(bare, cloud, snapshot):
     assert "another tool has rebuilt it" in " ".join(task.ok().warnings)
 
 
+@pytest.mark.slow
 def test_an_adopted_copy_may_go_by_the_image_that_its_volume_shows(bare, cloud, snapshot, name):
     image = snapshot()
     root = {"source_type": "image", "destination_type": "volume", "volume_size": 1, "boot_index": 0}
@@ -118,6 +121,7 @@ def test_an_adopted_copy_may_go_by_the_image_that_its_volume_shows(bare, cloud, 
         assert task.converge(block_device=[root_from(source)]).fields == ["record"]
 
 
+@pytest.mark.slow
 def test_as_the_source_of_data_disks(bare, cloud, snapshot, name):
     image = snapshot()
     data = {"source_type": "image", "volume_size": 1, "boot_index": -1}

@@ -46,6 +46,7 @@ def test_a_tag_that_arrives_between_any_two_requests_stays(instance, name, cloud
     assert edit.ok()["unverified"] == []
 
 
+@pytest.mark.slow
 def test_tags_that_are_awkward_in_a_url(instance, name, cloud):
     awkward = ["a.json", "a.xml", "...", "%2E%2E", "a b?c#d;e", "a\\b", "+"]
     made = cloud.create_server(name, networks="none", tags=["line", "line\n"])

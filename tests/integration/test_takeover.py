@@ -14,6 +14,7 @@ TEMPLATE = "{{ 6 * 7 }} {% if %} #: 'no'"
 
 
 @pytest.mark.awx_default
+@pytest.mark.slow
 def test_a_project_is_taken_over_and_text_stays_text(project, playbook, clouds_yaml, tmp_path):
     network = project.create_network()
     metadata = {"motd": TEMPLATE, "debug": "no", "mode": "0644", "list": "[1, 2]", "lines": "a\nb: é"}
@@ -80,6 +81,7 @@ def as_terraform_does(cloud):
 
 
 @pytest.mark.awx_default
+@pytest.mark.slow
 def test_a_state_is_taken_over(cloud, playbook, tmp_path):
     (tmp_path / "pulled.json").write_text(as_terraform_does(cloud), encoding="utf-16")  # As PowerShell saves it.
     variables = {"tfstate": "pulled.json", "dest": "taken over.yml"}

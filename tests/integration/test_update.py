@@ -95,6 +95,7 @@ def test_tags_that_others_added_stay_unless_purged(instance, name, cloud):
     assert web.refused(user_data="y").fields == ["user_data"], "purging spares the record"
 
 
+@pytest.mark.slow
 def test_security_groups_that_others_added_stay_unless_purged(instance, name, cloud):
     foreign, open_port = cloud.create_security_group(), cloud.create_port("backend", port_security_enabled=False)
     network = [{"name": "private"}, {"name": "backend"}, {"port": open_port["id"]}]
