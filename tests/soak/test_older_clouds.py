@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import stories
-from tests.support.samples import POOLED, blank, existing
+from tests.support.samples import POOLED, blank, existing, public_key
 from tools import env
 
 OLDEST_SDK = Path(__file__).with_name("oldest-sdk.txt")
@@ -148,8 +148,17 @@ def growth_while_attached(kit):
     yield "block_device", kit.server.using(block_device=[existing(volume_id, volume_size=3)])
 
 
+def servers_per_host(kit):
+    yield "max_server_per_host", kit.server_group.using(name=kit.name, policy="anti-affinity", max_server_per_host=2)
+
+
+def key_with_a_dot(kit):
+    yield "name", kit.key_pair.using(name=f"{kit.name}.pub", public_key=public_key())
+
+
 # By the second column of the table in docs/reliability.md, from which the versions are read.
 NEEDS = {
+    "above 1 on a new server group": servers_per_host,
     "on a volume that Nova makes at boot": volume_type_at_boot,
     "turned on while the server is shelved": protection_while_shelved,
     "on a new server": hypervisor,
@@ -157,6 +166,7 @@ NEEDS = {
     "changed on an attached volume": change_of_flag,
     "set on a volume that a replace must keep": replace_beside_flagged_volume,
     "set on a volume that is detached from a shelved server": detach_flagged_while_shelved,
+    "that of a new key pair, and has a dot or an @": key_with_a_dot,
     "raised on an attached volume": growth_while_attached,
 }
 
