@@ -17,7 +17,7 @@ from ansible_collections.stackplan.compute.plugins.module_utils._kinds.deploymen
 )
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.deployment.plan import plan_deployment
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.key_pair.model import KEY_PAIR
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.registry import KINDS
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.registry import all_kinds
 from ansible_collections.stackplan.compute.plugins.module_utils._kinds.security_group.model import (
     SECURITY_GROUP,
     SecurityGroup,
@@ -119,5 +119,7 @@ class Planned:
 
     def _resolve(self, origin):
         origin = replace(origin, attribute="id", scope="") if origin.attribute in (NEW_ID, SUCCESSOR) else origin
-        found = (value for kind in KINDS if kind.name == origin.kind for value in kind.resolve(self.model, origin))
+        found = (
+            value for kind in all_kinds() if kind.name == origin.kind for value in kind.resolve(self.model, origin)
+        )
         return [value for value in found if value and isinstance(value, str)]

@@ -6,7 +6,7 @@ from importlib import import_module
 from ansible_collections.stackplan.compute.plugins.module_utils._core.approval import plan_ids
 from ansible_collections.stackplan.compute.plugins.module_utils._core.job import Prediction
 from ansible_collections.stackplan.compute.plugins.module_utils._json import map_texts
-from ansible_collections.stackplan.compute.plugins.module_utils._kinds.registry import KINDS
+from ansible_collections.stackplan.compute.plugins.module_utils._kinds.registry import all_kinds
 from ansible_collections.stackplan.compute.plugins.module_utils._unknown import parse_unknown
 from tests.support.model_tasks import ALL_CONSENT, reasons_against
 from tests.support.tasks import TASKS
@@ -17,7 +17,7 @@ def validated(kind, arguments):
 
 
 def plan(model, kind, owner=None, **arguments):
-    (planner,) = [each for each in KINDS if each.name == kind]
+    (planner,) = [each for each in all_kinds() if each.name == kind]
     goal = replace(planner.goal(map_texts(validated(kind, arguments), parse_unknown)), owner=owner)
     return planner.plan(model, goal, planner.find(model, goal))
 

@@ -25,6 +25,7 @@ from .result import applied, not_applied, plan_stat, previewed
 from .runner import Run, Task, explain
 from .schedule import Scheduler
 
+Kinds = Callable[[], Sequence[Kind[Any, Any]]]
 Planner = Callable[[Observer], TaskPlan]
 
 _LEAST_TIME_TO_ROLL_BACK = 300  # Seconds
@@ -40,8 +41,8 @@ class Outcome:
     shared: Json  # What the task's own result gets: the refusal, the stats and the target.
 
 
-def execute(run: Run, kinds: Sequence[Kind[Any, Any]], planner: Planner) -> Outcome:
-    """Carry out a task. `kinds` are all that an approval can refer to."""
+def execute(run: Run, kinds: Kinds, planner: Planner) -> Outcome:
+    """Carry out a task. `kinds` returns all that an approval can refer to."""
     forecast, is_preview = run.forecast, run.context.check_mode
     permission = permission_of(run.arguments, is_preview, _resolver(run.cloud, kinds), forecast.placeholders.show)
     planned = _plan(forecast, planner)
@@ -72,7 +73,7 @@ def execute(run: Run, kinds: Sequence[Kind[Any, Any]], planner: Planner) -> Outc
     return Outcome(planned, results, own, shared)
 
 
-def resource_task(kind: Kind[Any, Any], kinds: Sequence[Kind[Any, Any]]) -> Task:
+def resource_task(kind: Kind[Any, Any], kinds: Kinds) -> Task:
     """Return the task of a module that manages one resource."""
 
     def perform(run: Run) -> Json:
@@ -151,7 +152,7 @@ class Outcomes(dict[Hashable, Json]):
 class _Applier:
     """Applies the items of one task, and keeps the outcome of each for those that follow."""
 
-    def __init__(self, run: Run, kinds: Sequence[Kind[Any, Any]], planned: TaskPlan, permission: Permission) -> None:
+    def __init__(self, run: Run, kinds: Kinds, planned: TaskPlan, permission: Permission) -> None:
         self._run = run
         self._kinds = kinds
         self._planned = planned
@@ -208,7 +209,7 @@ class _Applier:
         return resolve
 
 
-def _resolver(cloud: Cloud, kinds: Sequence[Kind[Any, Any]]) -> Resolver:
+def _resolver(cloud: Cloud, kinds: Kinds) -> Resolver:
     """Return a resolver that reads the cloud only when it is asked, and each resource once."""
     catalog = CloudCatalog(cloud)
 
@@ -216,7 +217,7 @@ def _resolver(cloud: Cloud, kinds: Sequence[Kind[Any, Any]]) -> Resolver:
     def resolve(origin: Origin) -> list[str]:
         if origin.attribute in (NEW_ID, SUCCESSOR):
             return [value for value in resolve(Origin(origin.kind, origin.name, "id")) if value != origin.scope]
-        values = (value for kind in kinds if kind.name == origin.kind for value in kind.resolve(catalog, origin))
+        values = (value for kind in kinds() if kind.name == origin.kind for value in kind.resolve(catalog, origin))
         return [value for value in values if value and isinstance(value, str)]
 
     return resolve

@@ -16,7 +16,7 @@ from .._kinds.deployment.arguments import DEPLOYMENT_OPTIONS, LISTS, WantedDeplo
 from .._kinds.deployment.observe import observe_deployment
 from .._kinds.deployment.plan import plan_deployment
 from .._kinds.deployment.rules import deployment_problems
-from .._kinds.registry import KINDS
+from .._kinds.registry import all_kinds
 from .._wording import noun, some
 
 
@@ -29,7 +29,7 @@ def _perform(run: Run) -> Json:
         planned, remaining[:] = plan_deployment(observer.catalog, run.forecast.placeholders, deployment, inventory)
         return planned
 
-    outcome = execute(run, KINDS, planner)
+    outcome = execute(run, all_kinds, planner)
     planned, is_refused = outcome.planned, "refused" in outcome.shared
     results = [
         (item, result)

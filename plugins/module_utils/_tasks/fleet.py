@@ -11,12 +11,14 @@ from .._json import Json
 from .._kinds.fleet.arguments import FLEET_OPTIONS, fleet_problems, wanted_fleet
 from .._kinds.fleet.observe import observe_fleet
 from .._kinds.fleet.plan import plan_fleet
-from .._kinds.registry import KINDS
+from .._kinds.registry import all_kinds
 
 
 def _perform(run: Run) -> Json:
     fleet = wanted_fleet(run.arguments)
-    outcome = execute(run, KINDS, lambda observer: plan_fleet(observer.catalog, fleet, observe_fleet(observer, fleet)))
+    outcome = execute(
+        run, all_kinds, lambda observer: plan_fleet(observer.catalog, fleet, observe_fleet(observer, fleet))
+    )
     planned = outcome.planned
     members = [{"name": item.name} | result for item, result in zip(planned.items, outcome.results)]
     result = group_result(planned, members, "refused" in outcome.shared, "server") | outcome.shared

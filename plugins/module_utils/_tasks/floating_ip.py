@@ -4,6 +4,6 @@ from __future__ import annotations
 
 from .._core.engine import resource_task
 from .._kinds.floating_ip.kind import FLOATING_IP_KIND
-from .._kinds.registry import KINDS
+from .._kinds.registry import all_kinds
 
-TASK = resource_task(FLOATING_IP_KIND, KINDS)
+TASK = resource_task(FLOATING_IP_KIND, all_kinds)

@@ -4,6 +4,6 @@ from __future__ import annotations
 
 from .._core.engine import resource_task
 from .._kinds.network.kind import NETWORK_KIND
-from .._kinds.registry import KINDS
+from .._kinds.registry import all_kinds
 
-TASK = resource_task(NETWORK_KIND, KINDS)
+TASK = resource_task(NETWORK_KIND, all_kinds)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._core.engine import resource_task
-from .._kinds.registry import KINDS
+from .._kinds.registry import all_kinds
 from .._kinds.volume.kind import VOLUME_KIND
 
-TASK = resource_task(VOLUME_KIND, KINDS)
+TASK = resource_task(VOLUME_KIND, all_kinds)
