@@ -33,7 +33,7 @@ from ..volume.kind import VOLUME_KIND
 
 MAX_RESOURCES = 10_000
 
-# In an order in which they can be made. They are deleted in reverse.
+# In an order in which they can be made.
 LISTS: dict[str, Kind[Any, Any]] = {
     "key_pairs": KEY_PAIR_KIND,
     "server_groups": SERVER_GROUP_KIND,

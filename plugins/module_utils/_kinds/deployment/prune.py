@@ -32,6 +32,19 @@ from .draft import Draft, item_of, with_problems
 from .handover import MarkedAttachment, detaching, is_in_block_device
 from .observe import MARKED_TYPES
 
+# The list whose deletions each one waits for, since those could use it.
+_GOES_AFTER = {
+    "floating_ips": "instances",
+    "ports": "floating_ips",
+    "routers": "ports",
+    "security_groups": "ports",
+    "subnets": "routers",
+    "networks": "subnets",
+    "volumes": "instances",
+    "server_groups": "instances",
+    "key_pairs": "instances",
+}
+
 
 def _refused_ids(items: Iterable[Item]) -> set[str | None]:
     return {each.resource_id for item in items if item.is_due and item.plan.problems for each in item.plan.changes}
@@ -57,8 +70,9 @@ class PrunePlanner:
             if each.server and each.server.id not in servers and not is_in_block_device(self._draft, each):
                 self._detach(each, each.server)
         self._plan_servers(going["instances"])
-        for list_name in reversed([name for name in LISTS if name not in ("instances", "attachments")]):
-            self._begin()
+        stages = {"instances": self._stage}
+        for list_name, users in _GOES_AFTER.items():
+            stages[list_name] = self._begin(stages[users])
             if list_name in UNMARKED:
                 self._plan_unmarked(list_name)
             elif list_name == "volumes":
@@ -90,13 +104,14 @@ class PrunePlanner:
             self._deployment.owner, adopts=False, renamed=tuple(each.id for each in resources), only_its_own=True
         )
 
-    def _begin(self) -> None:
-        """Let the deletions that follow wait for all before them."""
+    def _begin(self, after: int | None = None) -> int:
+        """Start a stage of deletions that waits for the one before it, or for another. Return its number."""
         stage = self._stage + 1
-        self._draft.needs["before", stage].update({("after", self._stage): None})
+        self._draft.needs["before", stage].update({("after", self._stage if after is None else after): None})
         self._draft.needs["after", stage]["before", stage] = None
         self._stage = stage
         self._is_after_changes |= self._has_changes
+        return stage
 
     def _name_in_limit(self, server: Named) -> str:
         """Return the name by which limit means a server: its entry's, whatever it is called now."""
