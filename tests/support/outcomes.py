@@ -72,7 +72,8 @@ def outcome(before, after):
         return {**traits, "rules": sorted(rules, key=repr)}
 
     def server_group(found, earlier):
-        return {**TRAITS["server_groups"](found), "members": named(found["members"])}
+        # Nova goes on listing a server that was deleted before it had a host, as a rival run's copy is.
+        return {**TRAITS["server_groups"](found), "members": named(sorted(after["servers"].keys() & found["members"]))}
 
     shapes = {
         "servers": server,
