@@ -74,3 +74,12 @@ def test_an_unused_pool_address_that_goes_with_a_rename_is_listed(model):
     (member,) = fleet_plan(model, fleet({"name": "old"}, network=[PRIVATE, {"name": "backend"}])).items
 
     assert ("floating_ip", pooled.id) in [each for change in member.plan.changes for each in change.removes]
+
+
+def test_a_server_with_one_members_name_and_anothers_mark_is_refused(model):
+    server = model.edit(SERVER, model.server("old").id, name="second")
+    both = fleet({}) | {"instances": [{"name": "old"}, {"name": "second"}]}
+
+    assert fleet_plan(model, both).problems == (
+        f"the server {server} was made as old: give it that name again, or give its id in the entry second",
+    )

@@ -327,3 +327,26 @@ def test_a_volume_that_a_replace_has_made_stays_under_the_volume_name_that_it_wa
     apply(model, WEB | {"state": "absent", "block_device": [blank(volume_name="data", delete_on_termination=False)]})
 
     assert list(model.all(VOLUME)) == [made.id]
+
+
+def test_a_failed_replace_keeps_the_pool_address_that_a_named_port_has_brought():
+    model = model_with(HERE)
+    port = model.make_port(model.only(NETWORK, "private").id, "up")
+    task = WEB | {"network": [PRIVATE, {"port": "up", "floating_ip_pool": "public"}]}
+    apply(model, task | HERE)
+    model.edit(PORT, port.id, device_id="")
+    (pooled,) = model.search(FLOATING_IP)
+
+    for steps in range(20):
+        later = copy.deepcopy(model)
+        interrupt(later, task | THERE, steps, is_rejected=True)
+        assert [(each.id, each.port_id) for each in later.search(FLOATING_IP)] == [(pooled.id, port.id)]
+
+
+def test_a_delete_whose_entry_keeps_its_disk_keeps_the_one_that_a_replace_has_made():
+    model = killed_once(model_with(HERE | SCRATCH), WEB | THERE | SCRATCH, lambda model: len(model.search(VOLUME)) == 2)
+    (made,) = [each for each in model.search(VOLUME) if not each.devices]
+
+    apply(model, WEB | {"state": "absent", "block_device": [blank(delete_on_termination=False)]})
+
+    assert model.get(VOLUME, made.id)

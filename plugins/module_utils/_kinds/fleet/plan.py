@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..._core.catalog import Catalog
@@ -102,7 +102,7 @@ def plan_fleet(
         for wanted, plan in planned
         if wanted.present or not plan.is_settled
     )
-    problems = [*contested(members), *_too_many_deleted(fleet, members)]
+    problems = [*contested(members), *_too_many_deleted(fleet, members), *_misnamed(assigned)]
     strangers = sorted((limit or frozenset()) - {member.name for member in members})
     warnings: list[str] = []
     if set(strangers) - {_leftovers(fleet).key}:
@@ -116,6 +116,19 @@ def plan_fleet(
         members += (Item(SERVER_KIND, leftovers, plan, leftovers.key, limit is not None and not strangers),)
     notes = tuple(f"Fleet {fleet.name}: {each}." for each in warnings)
     return TaskPlan(members, f"fleet {fleet.name}", tuple(problems), notes, fleet.parallelism)
+
+
+def _misnamed(assigned: Sequence[tuple[WantedServer, Sequence[Server]]]) -> Iterator[str]:
+    """Yield a problem for each server that has one member's name and another's mark."""
+    names = {wanted.owner.entries[0]: wanted.key for wanted, found in assigned if wanted.owner and not wanted.id}
+    for wanted, found in assigned:
+        for server in found if wanted.owner and not wanted.id else ():
+            for mark in server.owner_marks & names.keys():
+                if wanted.owner and mark not in wanted.owner.entries:
+                    yield (
+                        f"the server {server} was made as {names[mark]}: give it that name again, "
+                        f"or give its id in the entry {wanted.key}"
+                    )
 
 
 def _sparing_others(catalog: Catalog, fleet: WantedFleet, member: WantedServer, plan: Plan) -> Plan:

@@ -103,9 +103,11 @@ def find_notes(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]
         if servers or wanted.block_device or error.status not in (403, 404):
             raise
         return notes
-    return notes + [
-        note_on(_to_be_kept(each) if each.is_abandoned and wanted.needs(each) else each) for each in volumes
+    keeps_any = any(each.is_made_at_boot and each.delete_on_termination is False for each in wanted.block_device or ())
+    kept = [
+        each for each in volumes if each.is_abandoned and (wanted.needs(each) or (keeps_any and not wanted.present))
     ]
+    return notes + [note_on(_to_be_kept(each) if each in kept else each) for each in volumes]
 
 
 def _marked_volumes(catalog: Catalog, mark: str) -> list[Volume]:

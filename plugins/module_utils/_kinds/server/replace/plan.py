@@ -82,8 +82,7 @@ def plan_replace(old_builder: ServerBuilder, old: OldServer, progress: Progress)
 
     in_use = [each.id for port in server.ports for each in (port, *port.floating_ips)]
     spares = find_spares(catalog, server.project_id, inheritance.whole, in_use)
-    # The way back removes only what this run makes, since no plan lists that.
-    rollback = Rollback(replace(task, not_leftovers=task.not_leftovers | {each.id for each in spares.rest}), old)
+    there_before = {each.id for each in spares.rest}
     available = Available(
         spares,
         holders=[server, progress.new] if progress.new else [server],
@@ -92,6 +91,9 @@ def plan_replace(old_builder: ServerBuilder, old: OldServer, progress: Progress)
         spare_volumes=precreated_volumes(progress.notes),
     )
     new_server = design(builder, task, inheritance.whole, inheritance.marks, available)
+    there_before |= {each.id for port in new_server.future.ports for each in (port, *port.floating_ips)}
+    # The way back removes only what this run makes, since no plan lists that.
+    rollback = Rollback(replace(task, not_leftovers=task.not_leftovers | there_before), old)
     parts = _Replace(builder, old_builder, old, inheritance, sharing, new_server, fates)
     _add_changes(parts)
     builder.problems += [
