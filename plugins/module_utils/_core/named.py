@@ -237,7 +237,12 @@ class DeleteResource(Step):
     resource_id: str
 
     def apply(self, job: Job) -> None:
-        self.kind.send_delete(job, self.resource_id)
+        try:
+            self.kind.send_delete(job, self.resource_id)
+        except CloudError as error:
+            if error.status == 409:  # A new plan names its user, unless another run was just removing that.
+                raise LookAgainError(str(error), error.status) from None
+            raise
 
     def predict(self, run: Prediction) -> None:
         self.kind.predict_delete(run, self.resource_id)
