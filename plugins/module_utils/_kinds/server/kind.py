@@ -61,8 +61,10 @@ class ServerKind(Kind[Goal, Server]):
         name, is_contested = (
             (goal.task.key, lambda found: False) if isinstance(goal, Rollback) else (goal.key, is_ambiguous)
         )
-        observer.at_rest(f"server {name}", read, lambda found: any(map(is_busy, found)), is_contested)
-        found = once_finished(observer, read)
+        at_rest = partial(
+            observer.at_rest, f"server {name}", read, lambda found: any(map(is_busy, found)), is_contested
+        )
+        found = once_finished(observer, at_rest)
         if found:
             observer.source.start_sharing()
         return found
@@ -107,7 +109,10 @@ def is_changing(server: Server) -> bool:
 
 
 def once_finished(observer: Observer, read: Callable[[], Sequence[Server]]) -> Sequence[Server]:
-    """Return the servers once Nova has finished what an interrupted replace or rebuild had asked of it."""
+    """Return the servers once Nova has finished what an interrupted replace or rebuild had asked of it.
+
+    `read` must wait until they are at rest, since another run may have begun more work in the meantime.
+    """
     noted = [each for each in read() if (note_on(each).parts or each.record.rebuild_after) and each.state in EDITABLE]
     for server in noted:
         what = f"server {server.name} to finish its last action"

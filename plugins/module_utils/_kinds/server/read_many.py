@@ -23,11 +23,13 @@ def observe_servers(
 ) -> list[Server]:
     """Return the servers that have one of these tags, names or ids, with their ports, once none is `busy` changing."""
     read = partial(_find, observer, tags, sorted(names), ids)
-    observer.until(
-        f"the servers of {subject} to finish what they are doing",
-        lambda: not any(is_changing(server) and busy(server) for server in read()),
-    )
-    return complete(observer.catalog, once_finished(observer, read))
+
+    def at_rest() -> list[Server]:
+        what = f"the servers of {subject} to finish what they are doing"
+        observer.until(what, lambda: not any(is_changing(server) and busy(server) for server in read()))
+        return read()
+
+    return complete(observer.catalog, once_finished(observer, at_rest))
 
 
 def _find(observer: Observer, tags: Sequence[str], names: Sequence[str], ids: Iterable[str]) -> list[Server]:
