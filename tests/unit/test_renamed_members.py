@@ -12,7 +12,7 @@ from tests.support.model_steps import take_steps
 from tests.support.model_tasks import apply_fleet, fleet_plan, plan_for
 from tests.support.samples import POOLED, PRIVATE, TINY
 
-RENAMED = {"name": "new", "previous_names": ["old"]}
+RENAMED = {"name": "new", "previous_names": ["older", "old"]}
 THERE = {"availability_zone": "az2"}
 
 
@@ -83,3 +83,12 @@ def test_a_server_with_one_members_name_and_anothers_mark_is_refused(model):
     assert fleet_plan(model, both).problems == (
         f"the server {server} was made as old: give it that name again, or give its id in the entry second",
     )
+
+
+def test_a_member_that_was_replaced_while_shelved_can_be_renamed(model):
+    shelved = {"power_state": "shelved_offloaded", **THERE}
+    apply_fleet(model, fleet({"name": "old"}, **shelved))
+
+    apply_fleet(model, fleet(RENAMED, **shelved))
+
+    assert [each.name for each in model.servers()] == ["new"]

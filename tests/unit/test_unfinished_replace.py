@@ -350,3 +350,15 @@ def test_a_delete_whose_entry_keeps_its_disk_keeps_the_one_that_a_replace_has_ma
     apply(model, WEB | {"state": "absent", "block_device": [blank(delete_on_termination=False)]})
 
     assert model.get(VOLUME, made.id)
+
+
+def test_a_volume_that_still_has_the_mark_of_the_last_replace_is_no_spare_for_the_next():
+    model = killed_with(1, model_with(HERE | SCRATCH), WEB | THERE | SCRATCH)
+    (used,) = model.search(VOLUME)
+    marks = {key: used.marks[key] for key in ("server", "disk")}
+    model.edit(VOLUME, used.id, marks=marks)
+
+    apply(model, WEB | HERE | SCRATCH)
+
+    (new,) = model.server().volumes
+    assert new != used.id

@@ -124,8 +124,10 @@ def _plan_server(catalog: Catalog, wanted: WantedServer, servers: Sequence[Serve
 def _name_in_replace(catalog: Catalog, wanted: WantedServer, servers: Sequence[Server]) -> str | None:
     """Return the previous name under which a replace is unfinished, or None. Its notes are found by that name."""
     for name in wanted.previous_names if wanted.present and not wanted.id else ():
-        is_half = any(each.record.replaces and each.name == name for each in servers)
-        if is_half or find_notes(catalog, replace(wanted, name=name), servers):
+        named = [each for each in servers if each.name == name]
+        built = [each.id for each in named if each.record.replaces]  # A shelved one cannot erase its own note.
+        notes = [each for each in find_notes(catalog, replace(wanted, name=name), named) if each.holder.id not in built]
+        if notes or (named and len(servers) > 1):
             return name
     return None
 

@@ -88,7 +88,7 @@ def plan_replace(old_builder: ServerBuilder, old: OldServer, progress: Progress)
         holders=[server, progress.new] if progress.new else [server],
         moved_ports=sharing.moved_ports,
         makes_all_first=deletes_first,
-        spare_volumes=precreated_volumes(progress.notes),
+        spare_volumes=[each for each in precreated_volumes(progress.notes) if each.id not in server.volumes],
     )
     new_server = design(builder, task, inheritance.whole, inheritance.marks, available)
     there_before |= {each.id for port in new_server.future.ports for each in (port, *port.floating_ips)}
